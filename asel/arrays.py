@@ -1,0 +1,61 @@
+"""Array aliases, and the grouped reductions that keep table work linear in the rows."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+# The names tell readers what an array holds. numpy's stubs lose track of dtypes too often to hold the code to them.
+Floats = NDArray[Any]
+Ints = NDArray[Any]
+Bools = NDArray[Any]
+
+
+def ratio(top: Any, bottom: Any) -> Floats:
+    """top / bottom, missing where bottom is 0."""
+    return top / np.where(bottom == 0, np.nan, bottom)
+
+
+class Groups:
+    """Rows that agree on every key, numbered in order of first appearance. Reductions skip missing values."""
+
+    def __init__(self, *keys: Ints) -> None:
+        combined = np.zeros(len(keys[0]), np.int64)
+        for key in keys:
+            if combined.max(initial=0) >= 2**31:
+                combined = np.unique(combined, return_inverse=True)[1]
+            combined = combined * (int(key.max(initial=0)) + 1) + key
+        _, first, inverse = np.unique(combined, return_index=True, return_inverse=True)
+        order = np.argsort(first, kind="stable")
+        self.first: Ints = first[order]
+        self.of_row: Ints = np.argsort(order, kind="stable")[inverse]
+
+    def __len__(self) -> int:
+        return len(self.first)
+
+    def repeated_row(self) -> int | None:
+        """The first row whose key an earlier row has."""
+        repeats = np.flatnonzero(self.first[self.of_row] != np.arange(len(self.of_row)))
+        return int(repeats[0]) if len(repeats) else None
+
+    def sum(self, values: Any) -> Floats:
+        return np.bincount(self.of_row, np.where(np.isnan(values), 0, values), len(self)).astype(float)
+
+    def count(self, values: Any) -> Ints:
+        return np.bincount(self.of_row[~np.isnan(values)], minlength=len(self))
+
+    def mean(self, values: Any) -> Floats:
+        return ratio(self.sum(values), self.count(values))
+
+    def sd(self, values: Floats) -> Floats:
+        """The sample deviation, missing for fewer than two values."""
+        with np.errstate(invalid="ignore"):
+            squares = (values - self.mean(values)[self.of_row]) ** 2
+        return np.sqrt(ratio(self.sum(squares), np.maximum(self.count(squares) - 1, 0)))
+
+    def median(self, values: Floats) -> Floats:
+        known = np.flatnonzero(~np.isnan(values))
+        ordered = np.append(values[known[np.lexsort((values[known], self.of_row[known]))]], np.nan)
+        count = self.count(values)
+        start = np.cumsum(count) - count
+        return np.where(count > 0, (ordered[start + (count - 1) // 2] + ordered[start + count // 2]) / 2, np.nan)
