@@ -1,0 +1,95 @@
+"""What the scripts need to know of a problem, and the list of problems."""
+
+import functools
+import hashlib
+import importlib
+import re
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from asel import settings
+from asel.errors import InputError, lookup
+
+MODULES = {"tsp": "asel.tsp.problem", "vrptw": "asel.vrptw.problem"}
+
+
+class NoSolutionError(Exception):
+    """An algorithm's way to end a run with a status, `skipped` or `infeasible`, and a reason."""
+
+    def __init__(self, status: str, reason: str) -> None:
+        super().__init__(status, reason)
+        self.status, self.reason = status, reason
+
+    def __str__(self) -> str:
+        return self.reason
+
+
+@dataclass(frozen=True)
+class Family:
+    """A generator of instances, and the sizes that it goes through unless told otherwise."""
+
+    make: Callable[[np.random.Generator, int], Any]
+    sizes: Sequence[int]
+
+
+@dataclass(frozen=True)
+class Problem:
+    name: str
+    instance_type: type  # has a `size`, and is `relaxed` if published values do not apply to it
+    suffix: str
+    recognises: Callable[[Path], bool]
+    read: Callable[[str | Path], Any]
+    instance_text: Callable[[str, Any], str]
+    families: Mapping[str, Family]
+    largest_generated: int
+    # Each takes an instance and, if it is random, a `seed`. Keyword-only parameters are its settings.
+    algorithms: Mapping[str, Callable[..., Any]]
+    portfolio: Sequence[str]  # the algorithms that run when none is named
+    value: Callable[[Any, Any], float]
+    solution_suffix: str
+    solution_text: Callable[[Any, Any], str]
+    feature_sets: Mapping[str, Callable[[Any, int], dict[str, float | str]]]
+    family_of: Callable[[str], str] = lambda name: ""
+    first_customers: Callable[[Any, int], Any] | None = None
+
+    def has_algorithm(self, text: str) -> bool:
+        return re.split("[@:]", text)[0] in self.algorithms
+
+
+def get(name: str) -> Problem:
+    return importlib.import_module(lookup(MODULES, name, "problem")).PROBLEM
+
+
+def of_file(path: str | Path) -> str:
+    """The problem that a file seems to hold, or the empty text."""
+    return next((name for name in MODULES if get(name).recognises(Path(path))), "")
+
+
+@functools.lru_cache(maxsize=1)
+def read(problem: str, path: str, version: object) -> Any:
+    """The last instance is kept, since its runs come in a row. `version` tells a rewritten file from the old one."""
+    return get(problem).read(path)
+
+
+@functools.cache
+def algorithm(problem: str, text: str) -> Callable[[Any, int], Any]:
+    """The algorithm `NAME[@SECONDS][:key=value...]`, as a function of an instance and a seed."""
+    head, given = settings.split(text)
+    name, timed, budget = head.partition("@")
+    function = lookup(get(problem).algorithms, name, f"{problem} algorithm")
+    allowed = settings.defaults(function)
+    if timed and "seconds" not in allowed:
+        raise InputError(f"{text}: {name} takes no time budget")
+    chosen = settings.convert(given | ({"seconds": budget} if timed else {}), allowed, text)
+    if "seed" in function.__code__.co_varnames[: function.__code__.co_argcount]:
+        return functools.partial(function, **chosen)
+    return lambda instance, seed: function(instance, **chosen)
+
+
+def derive_seed(*parts: object) -> int:
+    """A 31-bit seed that depends on these parts alone, on every machine."""
+    return int.from_bytes(hashlib.blake2b(repr(parts).encode(), digest_size=4).digest()) >> 1

@@ -1,0 +1,29 @@
+"""The TSP as the scripts see it."""
+
+from pathlib import Path
+
+from asel.problems import Problem
+from asel.tsp import christofides, construct, features, formats, generate
+from asel.tsp.instance import Instance
+
+
+def _recognises(path: Path) -> bool:
+    return path.suffix.lower() in (".tsp", ".atsp", ".csv")
+
+
+PROBLEM = Problem(
+    name="tsp",
+    instance_type=Instance,
+    suffix=".tsp",
+    recognises=_recognises,
+    read=formats.read,
+    instance_text=formats.instance_text,
+    families=generate.FAMILIES,
+    largest_generated=10_000,
+    algorithms=construct.ALGORITHMS | christofides.ALGORITHMS,
+    portfolio=("nearest_neighbor", "greedy", "insertion", "christofides"),
+    value=Instance.length,
+    solution_suffix=".tour",
+    solution_text=formats.tour_text,
+    feature_sets=features.FEATURE_SETS,
+)
