@@ -1,0 +1,1 @@
+"""The vehicle routing problem with time windows."""

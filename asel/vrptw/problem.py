@@ -1,0 +1,33 @@
+"""The VRPTW as the scripts see it."""
+
+import re
+
+from asel.problems import Problem
+from asel.vrptw import anneal, features, formats, generate
+from asel.vrptw.instance import MAX_CUSTOMERS, Instance
+
+
+def _benchmark_class(name: str) -> str:
+    """Solomon's and Gehring and Homberger's files are named after their class: C1, R2, RC1 and so on."""
+    match = re.match(r"(C|R|RC)[12](?=\d\d|_\d)", name.upper())
+    return match[0] if match else ""
+
+
+PROBLEM = Problem(
+    name="vrptw",
+    instance_type=Instance,
+    suffix=".vrp",
+    recognises=formats.recognises,
+    read=formats.read,
+    instance_text=formats.instance_text,
+    families=generate.FAMILIES,
+    largest_generated=MAX_CUSTOMERS,
+    algorithms=anneal.ALGORITHMS,
+    portfolio=tuple(anneal.ALGORITHMS),
+    value=Instance.cost,
+    solution_suffix=".sol",
+    solution_text=formats.solution_text,
+    feature_sets=features.FEATURE_SETS,
+    family_of=_benchmark_class,
+    first_customers=Instance.first_customers,
+)
