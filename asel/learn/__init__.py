@@ -1,0 +1,1 @@
+"""Selectors: fitting them, storing them and predicting with them."""

@@ -1,0 +1,112 @@
+"""From a features table to a matrix. Everything here is fitted on the training part and stored with the model."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+
+import numpy as np
+
+from asel import columns
+from asel.arrays import Floats
+from asel.columns import Text
+from asel.errors import InputError
+from asel.features import Features
+
+MAX_CATEGORIES = 200
+_LARGEST = 1e30  # trees work in float32
+_KNOTS = 64
+
+
+@dataclass(frozen=True)
+class Encoder:
+    """Numeric features with their medians filled in, then a 0/1 column for each category."""
+
+    numeric: list[str]
+    medians: Floats
+    categories: dict[str, list[str]]
+
+    @property
+    def features(self) -> list[str]:
+        return [*self.numeric, *self.categories]
+
+    @property
+    def owners(self) -> list[str]:
+        """The feature behind each column."""
+        return [*self.numeric, *(name for name, known in self.categories.items() for _ in known)]
+
+    def __call__(self, features: Features) -> Floats:
+        parts = [np.empty((len(features), 0))]
+        for name, median in zip(self.numeric, self.medians, strict=True):
+            if isinstance(column := _column(features, name), Text):
+                raise InputError(
+                    f'{features.source}: the feature "{name}" holds text, but the model learned from numbers'
+                )
+            parts.append(np.where(np.isnan(column), median, column).clip(-_LARGEST, _LARGEST)[:, None])
+        for name, known in self.categories.items():
+            parts.append(as_text(_column(features, name)).positions(known)[:, None] == np.arange(len(known)))
+        return np.hstack(parts, dtype=float)
+
+
+def _column(features: Features, name: str) -> Floats | Text:
+    if (found := features.find(name)) is None:
+        raise InputError(f'{features.source}: lacks the feature "{name}", which the model needs')
+    return features.columns[found]
+
+
+def as_text(column: Floats | Text) -> Text:
+    return column if isinstance(column, Text) else Text.of(columns.format_numbers(column))
+
+
+def fit_encoder(features: Features, names: Collection[str], *, categorical: bool = False) -> Encoder:
+    """Columns go in order of name, so that their order in the table changes nothing."""
+    numeric, medians, categories = [], [], {}
+    for name in sorted(names):
+        column = features.columns[name]
+        if isinstance(column, Text) or categorical:
+            categories[name] = sorted(as_text(column).compact().names)
+            if len(categories[name]) > MAX_CATEGORIES:
+                raise InputError(f'{features.source}: "{name}" has more than {MAX_CATEGORIES} categories; --drop it')
+        else:
+            known = column[~np.isnan(column)].clip(-_LARGEST, _LARGEST)
+            numeric.append(name)
+            medians.append(np.median(known) if len(known) else 0.0)
+    return Encoder(numeric, np.array(medians), categories)
+
+
+@dataclass(frozen=True)
+class Linear:
+    shift: Floats
+    scale: Floats
+
+    def __call__(self, x: Floats) -> Floats:
+        return (x - self.shift) / self.scale
+
+
+@dataclass(frozen=True)
+class Ranks:
+    """Roughly each value's rank among the training values, from 0 to 1."""
+
+    knots: Floats  # (columns, knots): training quantiles
+
+    def __call__(self, x: Floats) -> Floats:
+        ranked = np.empty_like(x)
+        for number, knots in enumerate(self.knots):
+            distinct, first, count = np.unique(knots, return_index=True, return_counts=True)
+            ranked[:, number] = np.interp(x[:, number], distinct, (first + count / 2) / len(knots))
+        return ranked
+
+
+Scaler = Linear | Ranks
+
+
+def unscaled(x: Floats, numeric: int) -> Scaler:
+    return Linear(np.zeros(x.shape[1]), np.ones(x.shape[1]))
+
+
+def standardised(x: Floats, numeric: int) -> Scaler:
+    """Mean 0 and deviation 1 for the first `numeric` columns; categories stay 0 and 1."""
+    scaled = np.arange(x.shape[1]) < numeric
+    return Linear(np.where(scaled, x.mean(axis=0), 0), np.where(scaled & (np.ptp(x, axis=0) > 0), x.std(axis=0), 1))
+
+
+def ranked(x: Floats, numeric: int) -> Scaler:
+    return Ranks(np.sort(x, axis=0)[np.linspace(0, len(x) - 1, _KNOTS).round().astype(int)].T.copy())
