@@ -1,0 +1,170 @@
+"""Running a user's own program, within limits and never through a shell."""
+
+import math
+import os
+import re
+import selectors
+import shlex
+import shutil
+import signal
+import subprocess
+import time
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import psutil
+
+from asel import worker
+from asel.errors import InputError
+
+MAX_OUTPUT_BYTES = 2**28
+_KEPT_BYTES = 2**20
+_POLL_SECONDS = 0.05
+
+
+@dataclass(frozen=True)
+class Command:
+    words: tuple[str, ...]
+    megabytes: float | None = None
+    ok_statuses: tuple[int, ...] = (0,)
+    folder: str = field(default_factory=lambda: str(Path.cwd()))  # a cluster's workers start elsewhere
+
+    def __post_init__(self) -> None:
+        if not self.words or ("{" not in self.words[0] and not shutil.which(self.words[0])):
+            raise InputError(f'--command: "{"".join(self.words[:1])}" is not a program that can be run from here')
+
+
+@dataclass(frozen=True)
+class Outcome:
+    status: str
+    seconds: float
+    output: str  # the end of what it printed, in whole lines
+    note: str = ""
+    whole: bool = True  # whether that is all of it
+
+
+def named(definitions: Sequence[str], megabytes: float | None, ok_statuses: Sequence[int]) -> dict[str, Command]:
+    """From texts of the form NAME=COMMAND."""
+    found = {}
+    for definition in definitions:
+        name, equals, text = (part.strip() for part in definition.partition("="))
+        if not equals or len(name.split()) != 1 or name in found:
+            raise InputError(f"--command {definition}: expected NAME=COMMAND, with a name of its own")
+        found[name] = Command(split(text), megabytes, tuple(ok_statuses))
+    return found
+
+
+def split(text: str) -> tuple[str, ...]:
+    try:
+        words = shlex.split(text)
+    except ValueError as error:
+        raise InputError(f"--command {text}: {error}") from None
+    if operators := [word for word in shlex.split(text, posix=False) if word in ("|", "<", ">", "&&", "2>&1")]:
+        raise InputError(f'--command {text}: no shell runs it, so "{operators[0]}" has no meaning; put it in a script')
+    return tuple(words)
+
+
+def run(command: Command, fields: Mapping[str, object], limit: float | None) -> Outcome:
+    """Run it with each {field} filled in. Afterwards nothing that it started is left. Call this in a helper."""
+    placeholder = re.compile(r"\{(" + "|".join(fields) + r")\}")
+    words = [placeholder.sub(lambda match: str(fields[match[1]]), word) for word in command.words]
+    stop_requests: list[int] = []
+    signal.signal(signal.SIGTERM, lambda number, frame: stop_requests.append(number))
+    try:
+        began = time.perf_counter()
+        try:
+            process = subprocess.Popen(
+                words, stdin=subprocess.DEVNULL, stdout=-1, stderr=-1, cwd=command.folder, start_new_session=True
+            )
+        except (OSError, ValueError) as error:
+            return Outcome("crash", 0.0, "", f"could not start: {error}")
+        with process:
+            return _supervise(process, command, began, limit or math.inf, stop_requests)
+    finally:
+        signal.signal(signal.SIGTERM, signal.SIG_DFL)
+        if stop_requests:
+            signal.raise_signal(signal.SIGTERM)
+
+
+def _supervise(
+    process: subprocess.Popen[bytes], command: Command, began: float, limit: float, stop: list[int]
+) -> Outcome:
+    status, note, next_check = "ok", "", began
+    with _Output(process) as output:
+        try:
+            while status == "ok" and not stop and process.poll() is None:
+                wait = max(0.0, min(_POLL_SECONDS, began + limit - time.perf_counter()))
+                if output.get_map():
+                    output.collect(wait)
+                else:
+                    with suppress(subprocess.TimeoutExpired):
+                        process.wait(wait)
+                now = time.perf_counter()
+                if now - began > limit:
+                    status, note = "timeout", f"stopped at the limit of {limit:g} s"
+                elif output.total > MAX_OUTPUT_BYTES:
+                    status, note = "crash", f"printed more than {MAX_OUTPUT_BYTES >> 20} MB of output"
+                elif command.megabytes and now >= next_check:
+                    next_check = now + _POLL_SECONDS
+                    if _megabytes_used(process.pid) > command.megabytes:
+                        status, note = "memout", f"used more than {command.megabytes:g} MB of memory"
+            seconds = time.perf_counter() - began
+        finally:
+            _kill_all(process)
+        while output.total <= MAX_OUTPUT_BYTES and output.collect(0):
+            pass
+    printed, errors = (tail.decode(errors="replace") for tail in output.tails)
+    if status == "ok" and process.wait() not in command.ok_statuses:
+        status, note = "crash", f"{worker.describe_exit(process.wait())}: {last_line(errors)[:200]}".rstrip(": ")
+    whole = len(output.tails[0]) < _KEPT_BYTES
+    return Outcome(status, seconds, printed if whole else printed.partition("\n")[2], note, whole)
+
+
+class _Output(selectors.DefaultSelector):
+    """The ends of a process's stdout and stderr."""
+
+    def __init__(self, process: subprocess.Popen[bytes]) -> None:
+        super().__init__()
+        self.tails, self.total = (bytearray(), bytearray()), 0
+        for pipe, tail in zip((process.stdout, process.stderr), self.tails, strict=True):
+            assert pipe
+            self.register(pipe, selectors.EVENT_READ, tail)
+
+    def collect(self, seconds: float) -> bool:
+        ready = self.select(seconds)
+        for key, _ in ready:
+            if not (data := os.read(key.fd, _KEPT_BYTES)):
+                self.unregister(key.fileobj)
+            self.total += len(data)
+            key.data.extend(data)
+            del key.data[:-_KEPT_BYTES]
+        return bool(ready)
+
+
+def _family(pid: int) -> list[psutil.Process]:
+    try:
+        return [psutil.Process(pid), *psutil.Process(pid).children(recursive=True)]
+    except psutil.Error:
+        return []
+
+
+def _megabytes_used(pid: int) -> float:
+    used = 0
+    for member in _family(pid):
+        with suppress(psutil.Error):
+            used += member.memory_info().rss
+    return used / 2**20
+
+
+def _kill_all(process: subprocess.Popen[bytes]) -> None:
+    """The process group, and descendants that left it, as those of `timeout` do."""
+    strays = _family(process.pid) if process.poll() is None else []
+    for target in (-process.pid, *(member.pid for member in strays)):
+        with suppress(ProcessLookupError, PermissionError):
+            os.kill(target, signal.SIGKILL)
+
+
+def last_line(text: str) -> str:
+    return text.strip().rpartition("\n")[2].rpartition("\r")[2].strip()

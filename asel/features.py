@@ -1,0 +1,73 @@
+"""The features table."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from asel import tables
+from asel.arrays import Bools, Floats, Ints
+from asel.columns import Columns, Text
+from asel.errors import InputError
+
+RESERVED = ("instance", "feature_seconds", "presolved", "note")
+
+
+@dataclass(frozen=True)
+class Features:
+    instances: list[str]
+    columns: dict[str, Floats | Text]
+    seconds: Floats
+    presolved: Bools
+    source: str = "features"
+
+    def __len__(self) -> int:
+        return len(self.instances)
+
+    def __getitem__(self, rows: Ints) -> "Features":
+        kept = {name: column[rows] for name, column in self.columns.items()}
+        names = [self.instances[row] for row in rows.tolist()]
+        return Features(names, kept, self.seconds[rows], self.presolved[rows], self.source)
+
+    def of(self, instances: list[str]) -> "Features":
+        rows = Text(instances, np.arange(len(instances))).positions(self.instances)
+        if (rows < 0).any():
+            raise InputError(f'{self.source}: has no row for the instance "{instances[rows.argmin()]}"')
+        return self[rows]
+
+    def find(self, name: str) -> str | None:
+        spelled = (column for column in self.columns if tables.fold(column) == tables.fold(name))
+        return name if name in self.columns else next(spelled, None)
+
+    def to_columns(self) -> Columns:
+        return {
+            "instance": self.instances,
+            "feature_seconds": self.seconds,
+            "presolved": self.presolved,
+            **self.columns,
+        }
+
+
+def without_columns(instances: list[str]) -> Features:
+    return Features(instances, {}, np.zeros(len(instances)), np.zeros(len(instances), bool))
+
+
+def read(paths: Sequence[str | Path]) -> Features:
+    return parse(tables.read(paths, required=("instance",)), "instance")
+
+
+def parse(table: tables.Table, key: str) -> Features:
+    """A column without any number is categorical; numbers mixed with text are an error."""
+    instance = table.text(key, required=True)
+    table.reject_repeats([instance.codes], lambda row: f'the instance "{instance.at(row)}"')
+    columns: dict[str, Floats | Text] = {}
+    for name, column in table.columns.items():
+        if not name and name != key:
+            raise InputError(f"{table.source}: a column has no name; if it numbers the rows, remove it")
+        if tables.fold(name) not in RESERVED and name != key:
+            categorical = any(column.names) and not any(map(tables.is_number, column.names))
+            columns[name] = column if categorical else table.numbers(name)
+    seconds = np.nan_to_num(table.numbers("feature_seconds"))
+    table.reject(seconds < 0, "feature_seconds is negative")
+    return Features(instance.tolist(), columns, seconds, table.flags("presolved"), table.source)

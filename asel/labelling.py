@@ -1,0 +1,116 @@
+"""From runs to labels: losses, penalties, winners and gaps."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from asel import labels
+from asel.arrays import Bools, Floats, Groups, Ints, ratio
+from asel.columns import Columns, Text
+from asel.errors import InputError
+from asel.runs import REFERENCE_KINDS, Runs, describe_instances
+
+_ROUNDING = 1e-12
+
+
+def label(runs: Runs, portfolio: Sequence[str] | None = None, limit: float | None = None, par: float = 10) -> Columns:
+    """A row for each instance and algorithm. Runs outside the portfolio only improve the reference."""
+    table, timed = runs.table, runs.objective == "time"
+    algorithms = list(dict.fromkeys(portfolio or runs.algorithm.names))
+    if unknown := [name for name in algorithms if name not in runs.algorithm.names]:
+        raise InputError(f'{table.source}: has no run of "{unknown[0]}"; it has {", ".join(runs.algorithm.names)}')
+    limits = np.fmin(runs.limit, limit or np.nan)
+    member = runs.algorithm.positions(algorithms)
+    if timed:
+        table.reject(np.isnan(limits) & (member >= 0), "the objective time needs a limit; add that column, or --limit")
+    succeeded = runs.status.isin("ok") & ~(runs.seconds > limits)
+    sign = -1 if runs.objective.startswith("max") else 1
+    cost = np.where(runs.status.isin("ok", "timeout") & (not timed), sign * runs.value, np.nan)
+    family, group, reference, kind = describe_instances(table, runs.instance)
+    reference, kind = _improve_reference(runs, cost, sign * reference, kind)
+
+    # In order of repetition, so that shuffling the rows changes no sum in its last digit.
+    rows = np.flatnonzero(member >= 0)
+    rows = rows[np.argsort(runs.repetition[rows], kind="stable")]
+    instance, algorithm, succeeded, cost = runs.instance.codes[rows], member[rows], succeeded[rows], cost[rows]
+    cells = Groups(instance, algorithm)
+    owners = Text(runs.instance.names, instance[cells.first]), Text(algorithms, algorithm[cells.first])
+    labels.require_all_pairs(table.source, *owners)
+    grid = np.empty((len(runs.instance.names), len(algorithms)), np.int64)
+    grid[owners[0].codes, owners[1].codes] = np.arange(len(cells))
+
+    if timed:
+        success_loss, penalty, scale = runs.seconds[rows], par * limits[rows], np.zeros(len(grid))
+    else:
+        success_loss, penalty, scale = _quality_losses(runs, instance, np.where(succeeded, cost, np.nan), sign)
+    loss, ok_runs = cells.mean(np.where(succeeded, success_loss, penalty))[grid], cells.sum(succeeded)[grid]
+    # A late answer counts towards the value only where no run was in time.
+    cost = np.where(succeeded | (ok_runs[instance, algorithm] == 0), cost, np.nan)
+    mean_cost, lowest = cells.mean(cost)[grid], loss.min(axis=1, keepdims=True)
+    is_best = (loss - lowest <= _ROUNDING * (np.abs(lowest) + scale[:, None])) & (ok_runs > 0)
+    excess = np.maximum(mean_cost - reference[:, None], 0)
+    of_instance, of_algorithm = np.divmod(np.arange(grid.size), len(algorithms))
+    return {
+        "instance": Text(runs.instance.names, of_instance),
+        "family": family[of_instance],
+        "group": group[of_instance],
+        "algorithm": Text(algorithms, of_algorithm),
+        "objective": Text.filled(runs.objective, grid.size),
+        "limit": limits[rows[cells.first]][grid].ravel(),
+        "runs": np.bincount(cells.of_row)[grid].ravel(),
+        "ok_runs": ok_runs.ravel(),
+        "value": sign * mean_cost.ravel() + 0.0,
+        "value_sd": cells.sd(cost)[grid].ravel(),
+        "seconds": cells.mean(runs.seconds[rows])[grid].ravel(),
+        "reference": sign * reference[of_instance] + 0.0,
+        "reference_kind": kind[of_instance],
+        "gap_pct": np.where(excess == 0, 0, ratio(100 * excess, np.abs(reference)[:, None])).ravel(),
+        "regret": np.where(is_best, 0, np.where(ok_runs > 0, loss - lowest, np.nan)).ravel(),
+        "loss": loss.ravel(),
+        "penalty": penalty[cells.first][grid].ravel(),
+        "is_best": is_best.ravel(),
+    }
+
+
+def _least(values: Floats, owner: Ints, owners: int) -> Floats:
+    least = np.full(owners, np.nan)
+    np.fmin.at(least, owner, values)
+    return least
+
+
+def _improve_reference(runs: Runs, cost: Floats, reference: Floats, kind: Text) -> tuple[Floats, Text]:
+    """Costs and references have the sign that makes less better."""
+    beats: Bools = cost < (reference - 1e-9 * np.abs(reference))[runs.instance.codes]
+    runs.table.reject(
+        beats & kind.isin("optimal")[runs.instance.codes],
+        lambda row: (
+            f'{runs.value[row]:.12g} beats the optimal reference of "{runs.instance.at(row)}", '
+            f"{abs(reference[runs.instance.codes[row]]):.12g}; one of the two is wrong"
+        ),
+    )
+    best = _least(cost, runs.instance.codes, len(reference))
+    supplied = ~np.isnan(best) & ~(best >= reference - 1e-9 * np.abs(reference))
+    codes = np.where(np.isnan(reference), 0, kind.codes + kind.isin("") * REFERENCE_KINDS.index("best_known"))
+    return np.where(supplied, best, reference), Text(
+        kind.names, np.where(supplied, REFERENCE_KINDS.index("best_run"), codes)
+    )
+
+
+def _quality_losses(runs: Runs, instance: Ints, cost: Floats, sign: int) -> tuple[Floats, Floats, Floats]:
+    """Each run's loss if it succeeded and its penalty if not, and each instance's scale for rounding errors."""
+    count = len(runs.instance.names)
+    best = _least(cost, instance, count)
+    distance = cost - best[instance]
+    if runs.objective.endswith("-abs"):
+        # Were all successes equal, twice the worst would make failing free.
+        penalty = 2 * np.fmax.reduce(distance, initial=0) or 1.0
+        return distance, np.full(len(cost), penalty), np.nan_to_num(np.abs(best))
+    undefined = (sign * best[instance] < 0) | ((best[instance] == 0) & (distance > 0))
+    if undefined.any():
+        which = instance[undefined.argmax()]
+        raise InputError(
+            f'{runs.table.place((runs.instance.codes == which).argmax())}: the best value on "{runs.instance.names[which]}" '
+            f"is {sign * best[which] + 0.0:g}, so a relative loss is undefined; use the objective {runs.objective}-abs"
+        )
+    loss = np.where(distance == 0, 0, ratio(distance, np.abs(best[instance])))
+    return loss, 1 - np.nan_to_num(_least(-loss, instance, count))[instance], np.ones(count)

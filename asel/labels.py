@@ -1,0 +1,109 @@
+"""The labels table: how each algorithm did on each instance, as matrices."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+
+from asel import runs, tables
+from asel.arrays import Bools, Floats, Ints
+from asel.columns import Text
+from asel.errors import InputError
+
+_MATRICES = ("limit", "runs", "ok_runs", "gap_pct", "loss", "penalty", "is_best")
+
+
+@dataclass(frozen=True)
+class Labels:
+    """What selectors learn from and are scored on. Each matrix is (instances, algorithms)."""
+
+    instances: list[str]
+    algorithms: list[str]
+    objective: str
+    family: Text
+    group: Text
+    limit: Floats
+    runs: Floats
+    ok_runs: Floats
+    gap_pct: Floats
+    loss: Floats
+    penalty: Floats
+    is_best: Bools
+    source: str = "labels"
+
+    def __len__(self) -> int:
+        return len(self.instances)
+
+    def __getitem__(self, rows: Ints) -> "Labels":
+        kept = {name: getattr(self, name)[rows] for name in ("family", "group", *_MATRICES)}
+        return replace(self, instances=[self.instances[row] for row in rows.tolist()], **kept)
+
+    @property
+    def winner(self) -> Ints:
+        """The first best algorithm in portfolio order, or -1 where none succeeded."""
+        return np.where(self.is_best.any(axis=1), self.is_best.argmax(axis=1), -1)
+
+    @property
+    def success_seconds(self) -> Floats:
+        """Under the objective `time`: how long a successful run takes, infinite if none succeeded."""
+        with np.errstate(divide="ignore", invalid="ignore"):
+            mean = (self.loss * self.runs - self.penalty * (self.runs - self.ok_runs)) / self.ok_runs
+        return np.where(self.ok_runs > 0, np.where(self.ok_runs == self.runs, self.loss, mean), np.inf)
+
+
+def single_best(mean_loss: Floats) -> Ints:
+    """The algorithm of least mean loss, along the last axis; the first, of those within rounding of it."""
+    least = mean_loss.min(axis=-1, keepdims=True)
+    return (mean_loss <= least + 1e-12 * np.abs(mean_loss).max(axis=-1, keepdims=True)).argmax(axis=-1)
+
+
+def read(paths: Sequence[str | Path]) -> Labels:
+    return parse(read_table(paths))
+
+
+def read_table(paths: Sequence[str | Path], also: Sequence[str] = ()) -> tables.Table:
+    optional = ("family", "group", "objective", *_MATRICES, *map(tables.fold, also))
+    return tables.read(paths, required=("instance", "algorithm", "loss"), optional=optional)
+
+
+def parse(table: tables.Table) -> Labels:
+    instance, algorithm = table.text("instance", required=True), table.text("algorithm", required=True)
+    rows = _grid(table, instance, algorithm)
+    objective, loss = runs.objective_of(table), table.numbers("loss", required=True)[rows]
+    limit, penalty = table.numbers("limit"), table.numbers("penalty")
+    if objective == "time":
+        table.reject(~(limit > 0), "the objective time needs a limit")
+        penalty = np.where(np.isnan(penalty), 10 * limit, penalty)
+    total = np.maximum(table.integers("runs", 1), 1)[rows].astype(float)
+    ok_runs = table.numbers("ok_runs")[rows]
+    ok_runs = np.where(np.isnan(ok_runs), total * ~(loss >= penalty[rows]), ok_runs)
+    lowest = (loss == loss.min(axis=1, keepdims=True)) & (ok_runs > 0)
+    is_best = table.flags("is_best")[rows] if table.has("is_best") else lowest
+    family, group, _, _ = runs.describe_instances(table, instance)
+    gap_pct = table.numbers("gap_pct")
+    table.reject(gap_pct < 0, "gap_pct is negative")
+    return Labels(
+        instance.names, algorithm.names, objective, family, group,
+        limit[rows], total, ok_runs, gap_pct[rows], loss, penalty[rows], is_best, table.source,
+    )  # fmt: skip
+
+
+def _grid(table: tables.Table, instance: Text, algorithm: Text) -> Ints:
+    """The table's row for each pair of instance and algorithm."""
+    table.reject_repeats(
+        [instance.codes, algorithm.codes], lambda row: f'"{algorithm.at(row)}" on "{instance.at(row)}"'
+    )
+    require_all_pairs(table.source, instance, algorithm)
+    rows = np.empty((len(instance.names), len(algorithm.names)), np.int64)
+    rows[instance.codes, algorithm.codes] = np.arange(len(table))
+    return rows
+
+
+def require_all_pairs(source: str, instance: Text, algorithm: Text) -> None:
+    """The rows given are distinct pairs. Counting them first keeps a sparse table from filling the memory."""
+    short = np.flatnonzero(np.bincount(instance.codes, minlength=len(instance.names)) < len(algorithm.names))
+    if len(short):
+        present = set(algorithm[instance.codes == short[0]].tolist())
+        missing = next(name for name in algorithm.names if name not in present)
+        raise InputError(f'{source}: a row for "{missing}" on "{instance.names[short[0]]}" is missing')

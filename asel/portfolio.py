@@ -1,0 +1,71 @@
+"""The first two questions about a portfolio: is there anything to select, and what does each solver add?"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from asel.arrays import Bools, Floats, ratio
+from asel.columns import Columns
+from asel.labels import Labels, single_best
+from asel.predictions import Outcomes
+
+
+@dataclass(frozen=True)
+class Headroom:
+    """Mean losses in hindsight, over all the labelled instances."""
+
+    single_best: str
+    single_best_loss: float
+    oracle_loss: float
+    net_oracle_loss: float  # with the features paid for
+
+    @property
+    def saving(self) -> float:
+        """The share of the single best's loss that perfect selection would save."""
+        return 1 - self.net_oracle_loss / self.single_best_loss if self.single_best_loss > 0 else 0.0
+
+    def sentence(self) -> str:
+        net = f" ({self.net_oracle_loss:.4g} with feature time)" if self.net_oracle_loss != self.oracle_loss else ""
+        verdict = f"selection can save up to {self.saving:.0%}" if self.saving > 0 else "selection cannot pay here"
+        return (
+            f"The single best, {self.single_best}, has a mean loss of {self.single_best_loss:.4g} "
+            f"and the oracle {self.oracle_loss:.4g}{net}: {verdict}."
+        )
+
+
+def feature_costs(labels: Labels, outcomes: Outcomes | None) -> tuple[Floats, Bools]:
+    """Each instance's feature seconds and whether those solved it, as far as predictions tell."""
+    seconds, presolved = np.zeros(len(labels)), np.zeros(len(labels), bool)
+    if outcomes is not None:
+        np.maximum.at(seconds, outcomes.instance, outcomes.feature_seconds)
+        presolved[outcomes.instance[outcomes.presolved]] = True
+    return seconds, presolved
+
+
+def headroom(labels: Labels, feature_seconds: Floats, presolved: Bools) -> Headroom:
+    """Feature time counts only under the objective `time`."""
+    mean, net = labels.loss.mean(axis=0), labels.loss
+    if labels.objective == "time":
+        finish = feature_seconds[:, None] + np.where(presolved[:, None], 0, labels.success_seconds)
+        chance = np.where(presolved[:, None], 1, labels.ok_runs / labels.runs) * (finish <= labels.limit)
+        net = chance * np.minimum(finish, labels.limit) + (1 - chance) * labels.penalty
+    best = int(single_best(mean))
+    return Headroom(labels.algorithms[best], mean[best], labels.loss.min(axis=1).mean(), net.min(axis=1).mean())
+
+
+def contributions(labels: Labels, room: Headroom) -> Columns:
+    """`marginal` is how much the oracle's mean loss would rise without the algorithm."""
+    count = len(labels.algorithms)
+    ordered = np.sort(labels.loss, axis=1)
+    lead = ordered[:, 1] - ordered[:, 0] if count > 1 else np.full(len(labels), np.nan)
+    alone = labels.is_best & (labels.is_best.sum(axis=1, keepdims=True) == 1)
+    return {
+        "algorithm": labels.algorithms,
+        "loss": labels.loss.mean(axis=0),
+        "failed": 1 - ratio(labels.ok_runs, labels.runs).mean(axis=0),
+        "wins": labels.is_best.sum(axis=0),
+        "sole_wins": alone.sum(axis=0),
+        "marginal": (alone * lead[:, None]).mean(axis=0),
+        "is_single_best": [name == room.single_best for name in labels.algorithms],
+        **{name: np.full(count, getattr(room, name)) for name in ("oracle_loss", "net_oracle_loss")},
+    }

@@ -1,0 +1,171 @@
+"""The predictions table, and what each prediction costs once it is joined to the labels."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from asel import tables
+from asel.arrays import Bools, Floats, Groups, Ints
+from asel.columns import Text
+from asel.errors import InputError
+from asel.labels import Labels, single_best
+
+COLUMNS = (
+    "selector", "repeat", "fold", "instance", "position", "algorithm", "budget", "confidence", "gap_pct", "gap_low_pct",
+    "gap_high_pct", "level", "novelty", "unfamiliar", "feature_seconds", "presolved", "n_train",
+)  # fmt: skip
+
+
+@dataclass(frozen=True)
+class Outcomes:
+    """One entry for each selector, split and instance. Numbers that do not apply are missing."""
+
+    selector: Text
+    repeat: Ints
+    fold: Ints
+    instance: Ints  # a row of the labels
+    algorithm: Ints  # the pick; of a schedule, the step with the most time
+    truth: Ints  # the pick if it is among the best, else the first best; -1 if no algorithm succeeds
+    loss: Floats
+    failed: Floats
+    regret: Floats
+    oracle_loss: Floats
+    single_best_loss: Floats
+    true_gap_pct: Floats
+    gap_pct: Floats
+    gap_low_pct: Floats
+    gap_high_pct: Floats
+    level: Floats
+    unfamiliar: Floats
+    feature_seconds: Floats
+    presolved: Bools
+    n_train: Floats
+    relative: bool  # whether a regret of 1 means twice the best cost
+
+    @property
+    def correct(self) -> Floats:
+        return np.where(self.truth >= 0, self.truth == self.algorithm, np.nan)
+
+    @property
+    def covered(self) -> Floats:
+        slack = 1e-6 * (1 + self.true_gap_pct)  # bounds pass through float32 and a logarithm
+        inside = (self.gap_low_pct - slack <= self.true_gap_pct) & (self.true_gap_pct <= self.gap_high_pct + slack)
+        return np.where(np.isnan(self.true_gap_pct + self.gap_low_pct + self.gap_high_pct), np.nan, inside)
+
+
+def read(paths: Sequence[str | Path]) -> tables.Table:
+    return tables.read(
+        paths, required=("selector", "instance", "algorithm"), optional=set(COLUMNS) - {"confidence", "novelty"}
+    )
+
+
+def read_picks(path: str) -> dict[str, tuple[tuple[str, float | None], ...]]:
+    """Each instance's algorithms in running order, with their budgets."""
+    table = tables.read([path], required=("instance", "algorithm"))
+    instance, algorithm = table.text("instance", required=True), table.text("algorithm", required=True)
+    position, budget = table.integers("position", 0), _budgets(table)
+    table.reject_repeats([instance.codes, position], lambda row: f'a pick for "{instance.at(row)}"')
+    picks: dict[str, tuple[tuple[str, float | None], ...]] = {}
+    for row in np.argsort(position, kind="stable"):
+        step = algorithm.at(row), float(budget[row]) if budget[row] < np.inf else None
+        picks[instance.at(row)] = (*picks.get(instance.at(row), ()), step)
+    return picks
+
+
+def _budgets(table: tables.Table) -> Floats:
+    budget = np.nan_to_num(table.numbers("budget"), nan=np.inf)
+    table.reject(budget <= 0, 'budget is not positive; leave it empty for "until the limit"')
+    return budget
+
+
+def _located(table: tables.Table, name: str, known: list[str], source: str) -> Ints:
+    column = table.text(name, required=True)
+    found = column.positions(known)
+    table.reject(found < 0, lambda row: f'the {name} "{column.at(row)}" is not in {source}')
+    return found
+
+
+def join(table: tables.Table, labels: Labels) -> Outcomes:
+    selector = table.text("selector", required=True)
+    instance = _located(table, "instance", labels.instances, labels.source)
+    algorithm = _located(table, "algorithm", labels.algorithms, labels.source)
+    repeat, fold, position = table.integers("repeat", 1), table.integers("fold", 1), table.integers("position", 0)
+    picks, budget = Groups(selector.codes, repeat, fold, instance), _budgets(table)
+    if len(picks) < len(table):
+        table.reject_repeats([picks.of_row, position], lambda row: f'a pick for "{labels.instances[instance[row]]}"')
+    order = np.lexsort((position, picks.of_row))
+    starts = np.searchsorted(picks.of_row[order], np.arange(len(picks)))
+    main = np.lexsort((position, -budget, picks.of_row))[starts]
+    row, pick = instance[main], algorithm[main]
+    paid = np.nan_to_num(table.numbers("feature_seconds"))[main]
+    presolved = table.flags("presolved")[main]
+    if labels.objective == "time":
+        steps = (
+            picks.of_row[order],
+            np.arange(len(order)) - starts[picks.of_row[order]],
+            algorithm[order],
+            budget[order],
+        )
+        loss, failed = _run_schedules(labels, row, pick, paid, presolved, *steps)
+    elif len(picks) < len(table):
+        raise InputError(
+            f"{table.place(order[np.diff(picks.of_row[order]).argmin() + 1])}: a schedule needs the objective time"
+        )
+    else:
+        loss, failed = labels.loss[row, pick], 1 - labels.ok_runs[row, pick] / labels.runs[row, pick]
+    oracle, splits = labels.loss.min(axis=1)[row], Groups(selector.codes[main], repeat[main], fold[main])
+    n_train = table.numbers("n_train")[main]
+    baseline = _single_best_of_splits(labels, row, splits, folded=any(table.text("fold").names))
+    return Outcomes(
+        selector=selector[main], repeat=repeat[main], fold=fold[main], instance=row, algorithm=pick,
+        truth=np.where(labels.is_best[row, pick], pick, labels.winner[row]),
+        loss=loss, failed=failed, regret=np.where(failed < 1, loss - oracle, np.nan),
+        oracle_loss=oracle, single_best_loss=labels.loss[row, baseline[splits.of_row]],
+        true_gap_pct=labels.gap_pct[row, pick], feature_seconds=paid, presolved=presolved,
+        n_train=np.where(np.isnan(n_train), len(labels) - np.bincount(splits.of_row)[splits.of_row], n_train),
+        relative=labels.objective in ("min", "max"),
+        **{name: table.numbers(name, infinite=name != "gap_pct")[main] for name in _CARRIED},
+    )  # fmt: skip
+
+
+_CARRIED = ("gap_pct", "gap_low_pct", "gap_high_pct", "level", "unfamiliar")
+
+
+def _run_schedules(
+    labels: Labels,
+    row: Ints,
+    pick: Ints,
+    paid: Floats,
+    presolved: Bools,
+    owner: Ints,
+    step: Ints,
+    algorithm: Ints,
+    budget: Floats,
+) -> tuple[Floats, Floats]:
+    """Each schedule's expected loss and chance of failing. The features are paid for first, within the limit."""
+    limit, needed_by, chance_of = labels.limit[row, pick], labels.success_seconds, labels.ok_runs / labels.runs
+    used, done = paid.copy(), presolved & (paid <= limit)
+    loss, unsolved = np.where(done, paid, 0.0), 1.0 - done
+    for number in range(int(step.max()) + 1):
+        now = np.flatnonzero(step == number)
+        whose, cell = owner[now], (row[owner[now]], algorithm[now])
+        finish = used[whose] + needed_by[cell]
+        in_time = (needed_by[cell] <= budget[now]) & (finish <= limit[whose]) & (needed_by[cell] < np.inf)
+        solved = unsolved[whose] * chance_of[cell] * in_time
+        loss[whose] += solved * np.where(in_time, finish, 0)
+        unsolved[whose] -= solved
+        used[whose] += budget[now]
+    return loss + unsolved * labels.penalty[row, pick], unsolved
+
+
+def _single_best_of_splits(labels: Labels, row: Ints, splits: Groups, *, folded: bool) -> Ints:
+    """The single best of each split's training part: the labelled instances that it does not test.
+
+    Picks that come without a training part are held against the best in hindsight, the hardest baseline there is.
+    """
+    tested = np.column_stack([splits.sum(column[row]) for column in labels.loss.T])
+    n_test = np.bincount(splits.of_row)
+    trained = len(labels) - n_test >= (1 if folded else n_test)
+    return single_best(np.where(trained[:, None], labels.loss.sum(axis=0) - tested, tested))

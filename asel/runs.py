@@ -1,0 +1,87 @@
+"""The runs table, read and checked."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from asel import tables
+from asel.arrays import Floats, Ints
+from asel.columns import Text
+from asel.errors import InputError
+
+STATUSES = ("ok", "timeout", "memout", "crash", "infeasible", "skipped")
+OBJECTIVES = ("min", "max", "min-abs", "max-abs", "time")
+REFERENCE_KINDS = ("", "optimal", "best_known", "best_run")
+_OPTIONAL = (
+    "family", "group", "reference", "reference_kind", "repetition", "status", "value", "seconds", "limit", "objective",
+)  # fmt: skip
+
+
+@dataclass(frozen=True)
+class Runs:
+    table: tables.Table
+    objective: str
+    instance: Text
+    algorithm: Text
+    repetition: Ints
+    status: Text
+    value: Floats
+    seconds: Floats
+    limit: Floats
+
+
+def read(paths: Sequence[str | Path], objective: str | None = None) -> Runs:
+    return parse(tables.read(paths, required=("instance", "algorithm"), optional=_OPTIONAL), objective)
+
+
+def parse(table: tables.Table, objective: str | None = None) -> Runs:
+    instance, algorithm = table.text("instance", required=True), table.text("algorithm", required=True)
+    repetition, status = table.integers("repetition", 1), table.choice("status", STATUSES, "ok")
+    table.reject_repeats(
+        [instance.codes, algorithm.codes, repetition],
+        lambda row: f'repetition {repetition[row]} of "{algorithm.at(row)}" on "{instance.at(row)}"',
+    )
+    value, seconds, limit = (table.numbers(name) for name in ("value", "seconds", "limit"))
+    table.reject(seconds < 0, "seconds is negative")
+    table.reject(limit <= 0, "limit is not positive; leave the cell empty for no limit")
+    objective = objective or objective_of(table)
+    needed, measured = ("seconds", seconds) if objective == "time" else ("value", value)
+    if not table.has(needed):
+        raise InputError(f'{table.source}: has no column "{needed}", which the objective {objective} needs')
+    table.reject(
+        status.isin("ok") & np.isnan(measured), f"a successful run has no {needed}; give one, or another status"
+    )
+    return Runs(table, objective, instance, algorithm, repetition, status, value, seconds, limit)
+
+
+def objective_of(table: tables.Table) -> str:
+    column = table.choice("objective", OBJECTIVES, "min")
+    table.reject(
+        column.codes != column.codes[0], lambda row: f"the objective changes from {column.at(0)} to {column.at(row)}"
+    )
+    return column.at(0)
+
+
+def per_instance(table: tables.Table, instance: Text, name: str, values: np.ndarray, given: np.ndarray) -> np.ndarray:
+    """For each instance a row that gives this column, or else any of its rows. Rows that give it must agree."""
+    chosen = np.empty(len(instance.names), np.int64)
+    chosen[instance.codes] = np.arange(len(table))
+    chosen[instance.codes[given]] = np.flatnonzero(given)
+    table.reject(
+        given & (values != values[chosen][instance.codes]),
+        lambda row: f'"{instance.at(row)}" has another {name} at {table.place(chosen[instance.codes[row]])}',
+    )
+    return chosen
+
+
+def describe_instances(table: tables.Table, instance: Text) -> tuple[Text, Text, Floats, Text]:
+    """Each instance's family, group, reference and reference kind."""
+    family, group = (
+        column[per_instance(table, instance, name, column.codes, ~column.isin(""))]
+        for name, column in (("family", table.text("family")), ("group", table.text("group")))
+    )
+    reference = table.numbers("reference")
+    rows = per_instance(table, instance, "reference", reference, ~np.isnan(reference))
+    return family, group, reference[rows], table.choice("reference_kind", REFERENCE_KINDS, "")[rows]

@@ -1,0 +1,131 @@
+"""From a scores table to a table of tests. The table's unit, split or instance, picks the tests."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from asel import columns, scores, statistics, tables
+from asel.arrays import Floats, Groups, Ints
+from asel.errors import InputError
+
+COLUMNS = (
+    "metric", "test", "selector", "baseline", "unit", "n", "difference", "ci_low", "ci_high", "effect_dz", "wins",
+    "ties", "statistic", "df1", "df2", "p", "p_adjusted", "correction", "significant",
+)  # fmt: skip
+DEFAULT_METRICS = {"split": ("accuracy", "loss", "gap_mae_pct", "coverage"), "instance": ("correct", "loss")}
+
+Row = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class _Paired:
+    table: tables.Table
+    unit: str
+    selectors: list[str]
+    rows: Ints  # (selectors, units): where each score is in the table
+
+    def __getitem__(self, name: str) -> Floats:
+        return self.table.numbers(name, infinite=True)[self.rows]
+
+
+def read(paths: Sequence[str | Path], metrics: Sequence[str] | None) -> tables.Table:
+    wanted = map(tables.fold, metrics or (*DEFAULT_METRICS["split"], *DEFAULT_METRICS["instance"]))
+    return tables.read(paths, ("selector",), {"repeat", "fold", "instance", "n_train", "n_test", "level", *wanted})
+
+
+def run_tests(
+    table: tables.Table,
+    metrics: Sequence[str] | None,
+    baseline: str | None,
+    correction: str = "holm",
+    alpha: float = 0.05,
+) -> columns.Columns:
+    paired = _pair(table)
+    baseline = baseline or paired.selectors[0]
+    if baseline not in paired.selectors:
+        raise InputError(f'{table.source}: has no selector "{baseline}"; it has {", ".join(paired.selectors)}')
+    rows: list[Row] = []
+    for metric in dict.fromkeys(metrics or filter(table.has, DEFAULT_METRICS[paired.unit])):
+        if not table.has(metric):
+            raise InputError(f'{table.source}: has no column "{metric}"')
+        found = list(_test_metric(paired, metric, baseline, alpha))
+        if metrics and not found:
+            raise InputError(
+                f"{table.source}: {metric} needs values from {baseline} and another selector on two {paired.unit}s"
+            )
+        for test in dict.fromkeys(row["test"] for row in found):
+            family = [row for row in found if row["test"] == test]
+            adjusted = statistics.CORRECTIONS[correction](np.array([row["p"] for row in family])).tolist()
+            shared = {"metric": metric, "unit": paired.unit, "correction": correction}
+            rows += [
+                row | shared | {"p_adjusted": p, "significant": p < alpha}
+                for row, p in zip(family, adjusted, strict=True)
+            ]
+    if not rows:
+        raise InputError(f"{table.source}: there is nothing to compare; it needs two selectors and a metric")
+    return columns.from_rows(rows, COLUMNS)
+
+
+def _pair(table: tables.Table) -> _Paired:
+    selector, unit = table.text("selector", required=True), "instance" if table.has("instance") else "split"
+    if unit == "split" and not (table.has("fold") or table.has("repeat")):
+        raise InputError(f"{table.source}: needs scores from asel-evaluate --by split or --by instance")
+    split = Groups(table.integers("repeat", 1), table.integers("fold", 1))
+    units = Groups(table.text("instance", required=True).codes) if unit == "instance" else split
+    cure = " (repeats are not independent: test them by split)" if unit == "instance" else ""
+    table.reject_repeats([selector.codes, units.of_row], lambda row: f'for "{selector.at(row)}" this {unit}{cure}')
+    short = np.bincount(units.of_row)[units.of_row] < len(selector.names)
+    table.reject(
+        short, lambda row: f'the selectors have different {unit}s: "{selector.at(row)}" has this one, but not all do'
+    )
+    if len(units) < 2:
+        cure = "use more folds or --repeats, or evaluate --by instance" if unit == "split" else "score more"
+        raise InputError(f"{table.source}: a single {unit} cannot be tested; {cure}")
+    rows = np.empty((len(selector.names), len(units)), np.int64)
+    rows[selector.codes, units.of_row] = np.arange(len(table))
+    paired = _Paired(table, unit, selector.names, rows)
+    if unit == "split":
+        n_test = table.numbers("n_test", required=True)
+        table.reject(n_test != n_test[rows[0]][units.of_row], "the selectors have different splits: n_test differs")
+        table.reject(table.numbers("n_train", required=True) <= 0, "n_train is not positive")
+    return paired
+
+
+def _test_metric(paired: _Paired, metric: str, baseline: str, alpha: float) -> Iterator[Row]:
+    values = paired[metric]
+    binary = paired.unit == "instance" and metric in ("correct", "covered")
+    if binary:
+        paired.table.flags(metric)
+        complete = values[:, ~np.isnan(values).any(axis=0)]
+        if min(complete.shape) > 1:
+            yield {"test": "f_test", "n": complete.shape[1], **statistics.f_test(complete)}
+    nominal = paired.unit == "split" and metric == "coverage"
+    against = paired["level"] if nominal else values[[paired.selectors.index(baseline)] * len(values)]
+    with np.errstate(invalid="ignore"):
+        all_differences = values - against
+    for number, selector in enumerate(paired.selectors):
+        differences = all_differences[number][np.isfinite(all_differences[number])]
+        if len(differences) < 2 or (selector == baseline and not nominal):
+            continue
+        row = {"selector": selector, "baseline": "level" if nominal else baseline} | _describe(differences, metric)
+        if paired.unit == "split":
+            overlap = float(paired["n_test"][number].sum() / paired["n_train"][number].sum())
+            yield row | {"test": "corrected_t"} | statistics.t_test(differences, alpha, overlap)
+            yield row | {"test": "paired_t"} | statistics.t_test(differences, alpha)
+        name, test = ("mcnemar", statistics.mcnemar) if binary else ("wilcoxon", statistics.wilcoxon)
+        yield row | {"test": name} | test(differences)
+
+
+def _describe(differences: Floats, metric: str) -> Row:
+    """Differences are the selector's score less the baseline's; a win is one in the good direction."""
+    better = differences > 0 if metric in scores.HIGHER_IS_BETTER else differences < 0
+    return {
+        "n": len(differences),
+        "difference": differences.mean(),
+        "effect_dz": differences.mean() / differences.std(ddof=1) if np.ptp(differences) else None,
+        "wins": better.sum(),
+        "ties": (differences == 0).sum(),
+    }

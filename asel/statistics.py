@@ -1,0 +1,77 @@
+"""The statistical tests, on arrays. Each returns the cells of its row in the tests table."""
+
+import math
+
+import numpy as np
+
+from asel import distributions
+from asel.arrays import Floats
+
+Cells = dict[str, float]
+
+_EXACT_MCNEMAR_BELOW = 25
+
+
+def t_test(differences: Floats, alpha: float, overlap: float = 0.0) -> Cells:
+    """The paired t-test; with `overlap` = n_test / n_train, Nadeau and Bengio's correction for shared training data."""
+    n, mean = len(differences), float(differences.mean())
+    error = math.sqrt(differences.var(ddof=1) * (1 / n + overlap)) if np.ptp(differences) else 0.0
+    t = mean / error if error else math.copysign(math.inf, mean) if mean else 0.0
+    margin = distributions.t_critical(alpha, n - 1) * error
+    return {
+        "ci_low": mean - margin,
+        "ci_high": mean + margin,
+        "statistic": t,
+        "df1": n - 1,
+        "p": distributions.t_tails(t, n - 1),
+    }
+
+
+def wilcoxon(differences: Floats) -> Cells:
+    """The two-sided signed-rank test without the zeros; exact where scipy's is, else by the normal approximation."""
+    nonzero = differences[differences != 0]
+    if not (n := len(nonzero)):
+        return {"statistic": 0.0, "p": 1.0}
+    _, tie_group, tied = np.unique(np.abs(nonzero), return_inverse=True, return_counts=True)
+    double_ranks = (2 * np.cumsum(tied) - tied + 1)[tie_group]
+    smaller = int(min(double_ranks[nonzero > 0].sum(), double_ranks[nonzero < 0].sum()))
+    if len(differences) <= 13 or len(tied) == len(differences) <= 50:
+        chances = np.ones(1)
+        for rank in double_ranks:
+            chances = (np.append(chances, np.zeros(rank)) + np.append(np.zeros(rank), chances)) / 2
+        return {"statistic": smaller / 2, "p": min(1.0, 2 * float(chances[: smaller + 1].sum()))}
+    variance = n * (n + 1) * (2 * n + 1) / 24 - float((tied.astype(float) ** 3 - tied).sum()) / 48
+    return {
+        "statistic": smaller / 2,
+        "p": distributions.normal_tails((smaller / 2 - n * (n + 1) / 4) / math.sqrt(variance)),
+    }
+
+
+def mcnemar(differences: Floats) -> Cells:
+    """On differences in being correct: exact for few disagreements, else chi-squared with continuity correction."""
+    gained, lost = int((differences > 0).sum()), int((differences < 0).sum())
+    if (n := gained + lost) < _EXACT_MCNEMAR_BELOW:
+        fewer = min(gained, lost)
+        return {"statistic": fewer, "p": min(1.0, 2 * sum(math.comb(n, k) for k in range(fewer + 1)) / 2**n)}
+    statistic = (abs(gained - lost) - 1) ** 2 / n
+    return {"statistic": statistic, "df1": 1, "p": distributions.normal_tails(math.sqrt(statistic))}
+
+
+def f_test(correct: Floats) -> Cells:
+    """Looney's test that all selectors are equally accurate, on a (selectors, instances) table of 0 and 1."""
+    selectors, n = correct.shape
+    within = correct - correct.mean(axis=0)
+    between = float(n * (within.mean(axis=1) ** 2).sum())
+    residual = float(((within - within.mean(axis=1, keepdims=True)) ** 2).sum())
+    df1, df2 = selectors - 1, (selectors - 1) * (n - 1)
+    f = (between / df1) / (residual / df2) if residual > 1e-12 else math.inf if between > 1e-12 else 0.0
+    return {"statistic": f, "df1": df1, "df2": df2, "p": distributions.f_tail(f, df1, df2)}
+
+
+def holm(p: Floats) -> Floats:
+    order, adjusted = np.argsort(p), np.empty(len(p))
+    adjusted[order] = np.maximum.accumulate(p[order] * np.arange(len(p), 0, -1))
+    return np.minimum(adjusted, 1)
+
+
+CORRECTIONS = {"holm": holm, "bonferroni": lambda p: np.minimum(p * len(p), 1), "none": lambda p: p}

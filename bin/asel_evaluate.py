@@ -1,0 +1,51 @@
+#!/usr/bin/env python3
+"""Score predictions against the labels. The table goes to stdout and a summary to stderr.
+
+--by portfolio needs no predictions: it says whether selection can pay, and what each algorithm contributes.
+
+example:
+  asel-evaluate predictions.csv --labels labels.csv --by selector > scores.csv
+  asel-evaluate --labels labels.csv --features features.csv --by portfolio > portfolio.csv
+"""
+
+import sys
+from argparse import Namespace
+from collections.abc import Sequence
+
+from asel import cli, display, features, labels, portfolio, predictions, scores
+
+
+def evaluate(args: Namespace) -> None:
+    piped = args.by != "portfolio" or args.predictions
+    table = predictions.read(args.predictions) if piped else None
+    labelled = labels.read(args.labels)
+    outcomes = predictions.join(table, labelled) if table else None
+    if args.features:
+        costs = features.read(args.features).of(labelled.instances)
+        room = portfolio.headroom(labelled, costs.seconds, costs.presolved)
+    else:
+        room = portfolio.headroom(labelled, *portfolio.feature_costs(labelled, outcomes))
+    if args.by == "portfolio" or outcomes is None:
+        cli.write_table(found := portfolio.contributions(labelled, room))
+        summary = display.table(found, ("algorithm", "loss", "failed", "wins", "sole_wins", "marginal"))
+    else:
+        cli.write_table(found := scores.VIEWS[args.by](outcomes, labelled))
+        summary = display.table(
+            found if args.by == "selector" else scores.by_selector(outcomes, labelled), display.SCORE_COLUMNS
+        )
+    cli.say(f"{summary}\n{room.sentence()}")
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    parser = cli.parser("asel-evaluate", __doc__)
+    parser.add_argument("predictions", nargs="*", metavar="PREDICTIONS.csv", help="prediction tables (default: stdin)")
+    parser.add_argument("--labels", action="append", required=True, metavar="LABELS.csv", help="the truth")
+    parser.add_argument(
+        "--features", action="append", metavar="FEATURES.csv", help="for their cost, with --by portfolio"
+    )
+    parser.add_argument("--by", choices=(*scores.VIEWS, "portfolio"), default="split", help="the key (default: split)")
+    return cli.run(evaluate, parser, argv)
+
+
+if __name__ == "__main__":
+    sys.exit(main())

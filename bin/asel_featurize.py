@@ -1,0 +1,48 @@
+#!/usr/bin/env python3
+"""Describe instances by their features: a row for each instance.
+
+A --command prints lines of name,value and replaces the built-in features, unless --set asks for those too.
+In it {path}, {instance} and {seed} are filled in; it never meets a shell.
+
+example:
+  asel-featurize instances.csv --set paper > features.csv
+  asel-featurize instances.csv --command 'python graph_features.py {path}' > features.csv
+"""
+
+import sys
+from argparse import Namespace
+from collections.abc import Sequence
+
+from asel import cli, columns, commands, features, featurizing, instances
+from asel.errors import InputError
+from asel.parallel import Pool
+
+
+def featurize(args: Namespace) -> None:
+    own = [commands.Command(commands.split(text), args.memory) for text in args.command]
+    setup = featurizing.Setup(args.set or (None if own else "all"), own, args.seed, args.limit)
+    entries = instances.read(args.instances, built_in=setup.feature_set is not None)
+    results = Pool(args.jobs, args.scheduler).map(featurizing.run, [(entry, setup) for entry in entries], threads=True)
+    rows = list(cli.progress(results, len(entries)))
+    table = columns.from_rows(rows)
+    if table.keys() <= set(features.RESERVED):
+        raise InputError(f"{entries[0].path}: no instance got any features; here: {rows[0].get('note')}")
+    cli.write_table(table)
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    parser = cli.parser("asel-featurize", __doc__)
+    parser.add_argument("instances", nargs="*", metavar="INSTANCES", help="tables or instance files (default: stdin)")
+    parser.add_argument("--set", choices=("paper", "all"), help="the papers' features, or ours too (the default)")
+    parser.add_argument("--command", action="append", default=[], metavar="COMMAND", help="a program of your own")
+    parser.add_argument(
+        "--limit", type=cli.positive, metavar="S", help="give up on an instance after this many seconds"
+    )
+    parser.add_argument("--memory", type=cli.positive, metavar="MB", help="stop a command that uses more")
+    cli.add_seed(parser)
+    cli.add_jobs(parser)
+    return cli.run(featurize, parser, argv)
+
+
+if __name__ == "__main__":
+    sys.exit(main())

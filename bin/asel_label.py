@@ -1,0 +1,32 @@
+#!/usr/bin/env python3
+"""Turn solver runs into labels: one row per instance and algorithm, with its loss.
+
+example:
+  asel-solve instances.csv | asel-label --algorithms greedy insertion > labels.csv
+"""
+
+import sys
+from argparse import Namespace
+from collections.abc import Sequence
+
+from asel import cli, labelling, runs
+
+
+def write_labels(args: Namespace) -> None:
+    cli.write_table(labelling.label(runs.read(args.runs, args.objective), args.algorithms, args.limit, args.par))
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    parser = cli.parser("asel-label", __doc__)
+    parser.add_argument("runs", nargs="*", metavar="RUNS.csv", help="run tables (default: stdin)")
+    parser.add_argument("--algorithms", nargs="+", metavar="NAME", help="the portfolio, in order (default: all)")
+    parser.add_argument("--limit", type=cli.positive, metavar="S", help="slower runs are timeouts")
+    parser.add_argument(
+        "--par", type=cli.positive, default=10, metavar="K", help="a failure costs K limits (default: 10)"
+    )
+    parser.add_argument("--objective", choices=runs.OBJECTIVES, help="in place of the table's own")
+    return cli.run(write_labels, parser, argv)
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,31 @@
+#!/usr/bin/env python3
+"""Pick an algorithm for each instance with a stored model. The table goes to stdout and a summary to stderr.
+
+example:
+  asel-featurize new.tsp | asel-predict --model model.npz
+"""
+
+import sys
+from argparse import Namespace
+from collections.abc import Sequence
+
+from asel import cli, display, features
+from asel.learn import storage
+
+
+def predict(args: Namespace) -> None:
+    described = features.read(args.features)
+    found = storage.load(args.model).predict(described)
+    cli.write_table(found)
+    cli.say(display.advice(found))
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    parser = cli.parser("asel-predict", __doc__)
+    parser.add_argument("features", nargs="*", metavar="FEATURES.csv", help="feature tables (default: stdin)")
+    parser.add_argument("--model", required=True, metavar="MODEL", help="a file from asel-train --save")
+    return cli.run(predict, parser, argv)
+
+
+if __name__ == "__main__":
+    sys.exit(main())
