@@ -54,18 +54,18 @@ def without_columns(instances: list[str]) -> Features:
 
 
 def read(paths: Sequence[str | Path]) -> Features:
-    return parse(tables.read(paths, required=("instance",)), "instance")
+    return parse(tables.read(paths, required=("instance",)))
 
 
-def parse(table: tables.Table, key: str) -> Features:
+def parse(table: tables.Table) -> Features:
     """A column without any number is categorical; numbers mixed with text are an error."""
-    instance = table.text(key, required=True)
+    instance = table.text("instance", required=True)
     table.reject_repeats([instance.codes], lambda row: f'the instance "{instance.at(row)}"')
     columns: dict[str, Floats | Text] = {}
     for name, column in table.columns.items():
-        if not name and name != key:
+        if not name:
             raise InputError(f"{table.source}: a column has no name; if it numbers the rows, remove it")
-        if tables.fold(name) not in RESERVED and name != key:
+        if tables.fold(name) not in RESERVED:
             categorical = any(column.names) and not any(map(tables.is_number, column.names))
             columns[name] = column if categorical else table.numbers(name)
     seconds = np.nan_to_num(table.numbers("feature_seconds"))

@@ -8,7 +8,7 @@ import numpy as np
 
 from asel import runs, tables
 from asel.arrays import Bools, Floats, Ints
-from asel.columns import Text
+from asel.columns import Columns, Text
 from asel.errors import InputError
 
 _MATRICES = ("limit", "runs", "ok_runs", "gap_pct", "loss", "penalty", "is_best")
@@ -107,3 +107,12 @@ def require_all_pairs(source: str, instance: Text, algorithm: Text) -> None:
         present = set(algorithm[instance.codes == short[0]].tolist())
         missing = next(name for name in algorithm.names if name not in present)
         raise InputError(f'{source}: a row for "{missing}" on "{instance.names[short[0]]}" is missing')
+
+
+def from_columns(table: Columns, source: str) -> Labels:
+    """From the table that `labelling.label` makes."""
+    instance, algorithms = table["instance"], table["algorithm"].names
+    first = slice(None, None, len(algorithms))
+    matrices = {name: table[name].reshape(-1, len(algorithms)) for name in _MATRICES}
+    objective = table["objective"].at(0)
+    return Labels(instance.names, algorithms, objective, table["family"][first], table["group"][first], **matrices, source=source)

@@ -35,5 +35,6 @@ def rule(examples: Examples) -> Predictor:
 BASELINES = {
     "majority": Learner(majority, encoding.unscaled, classifies=False, uses_features=False),
     "single_best": Learner(single_best, encoding.unscaled, classifies=False, uses_features=False),
+    "static_schedule": Learner(single_best, encoding.unscaled, classifies=False, uses_features=False),
     "rule": Learner(rule, encoding.unscaled),
 }

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from asel.arrays import Floats, Ints, ratio
-from asel.learn.predictors import Dense, Members, SupportVectors, Trees
+from asel.learn.predictors import Dense, Members, SupportVectors, Trees, blocks
 
 
 class _Tree(NamedTuple):
@@ -39,21 +39,22 @@ def _joined(trees: Sequence[_Tree], offset: Floats, importance: Floats, *, logit
     )
 
 
-def forest(estimators: Sequence[Any]) -> Trees:
+def forest(estimators: Sequence[Any], *, with_values: bool = True) -> Trees:
     """The mean of scikit-learn trees."""
     trees = []
     for tree in (estimator.tree_ for estimator in estimators):
         # scikit-learn compares float32 values with float64 thresholds; rounding these down changes no outcome.
         threshold = tree.threshold.astype(np.float32)
         threshold = np.where(threshold > tree.threshold, np.nextafter(threshold, np.float32(-np.inf)), threshold)
-        values = tree.value.reshape(tree.node_count, -1) / len(estimators)
+        values = tree.value.reshape(tree.node_count, -1)[:, : None if with_values else 0] / len(estimators)
         trees.append(_Tree(tree.children_left, tree.children_right, tree.feature, threshold, values))
     importance = np.mean([estimator.tree_.compute_feature_importances() for estimator in estimators], axis=0)
     return _joined(trees, np.zeros(trees[0].values.shape[1]), importance)
 
 
-def members(leaves: Ints, leaf_count: int) -> Members:
-    """From the (training rows, trees) table of leaves."""
+def members(trees: Trees, x: Floats) -> Members:
+    """The training rows `x` in each leaf."""
+    leaves, leaf_count = np.concatenate([trees.leaves(part) for part in blocks(x, 8 * len(trees.roots))]), len(trees.values)
     order = np.argsort(leaves.ravel(), kind="stable")
     start = np.append(0, np.cumsum(np.bincount(leaves.ravel(), minlength=leaf_count)))
     return Members(start.astype(np.int32), (order // leaves.shape[1]).astype(np.min_scalar_type(len(leaves))))

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from asel.arrays import Floats, Ints
-from asel.learn.predictors import Members, Trees, blocks
+from asel.learn.predictors import Members, Trees
 
 LEAST_SPREAD = 0.02
 
@@ -24,10 +24,11 @@ class QuantileForest:
     level: float
 
     def __call__(self, x: Floats) -> Floats:
-        shares, found = np.array([1 - self.level, 1, 1 + self.level]) / 2, []
-        for part in blocks(x, len(self.trees.roots)):
-            for rows, weights in map(self.members.weights, self.trees.leaves(part)):
-                found.append(self.targets[rows[np.searchsorted(np.cumsum(weights), shares - 1e-9)]])
+        shares = np.array([1 - self.level, 1, 1 + self.level]) / 2 - 1e-9
+        found = [
+            self.targets[rows[np.searchsorted(np.cumsum(weights), shares)]]
+            for rows, weights in self.members.around(self.trees, x)
+        ]
         return np.array(found).reshape(-1, 3)
 
 

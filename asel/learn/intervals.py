@@ -55,7 +55,7 @@ def quantile(task: Task) -> gaps.GapModel:
         shares = [(1 - task.level) / 2, 0.5, (1 + task.level) / 2]
         return gaps.BoostedQuantiles(_regress(task, x, y, objective="reg:quantileerror", quantile_alpha=shares))
     trees, order = _regress(task, x, y), np.argsort(y, kind="stable")
-    return gaps.QuantileForest(trees, export.members(trees.leaves(x[order]), len(trees.values)), y[order], task.level)
+    return gaps.QuantileForest(trees, export.members(trees, x[order]), y[order], task.level)
 
 
 def conformal(task: Task) -> gaps.GapModel:

@@ -1,17 +1,20 @@
 """A fitted selector. Predicting with one needs numpy alone."""
 
+import functools
 from dataclasses import dataclass
+from itertools import chain, starmap
 from typing import Any
 
 import numpy as np
 
-from asel.arrays import Ints
+from asel.arrays import Floats, Ints
 from asel.columns import Text
 from asel.features import Features
 from asel.learn import gaps
-from asel.learn.choosers import Chooser
+from asel.learn.choosers import Blend, Chooser
 from asel.learn.encoding import Encoder, Scaler
 from asel.learn.novelty import Novelty
+from asel.learn.schedules import Scheduler
 from asel.predictions import COLUMNS
 
 
@@ -29,6 +32,7 @@ class Model:
     novelty: Novelty | None = None
     gap: gaps.GapModel | None = None
     level: float | None = None
+    scheduler: Scheduler | None = None
 
     def predict(self, features: Features, forced: Ints | None = None) -> dict[str, Any]:
         """The predictions table, without repeat and fold. Where `forced` is not -1, it replaces the pick."""
@@ -53,8 +57,21 @@ class Model:
             found["novelty"] = self.novelty(raw)
             new_category = raw[:, len(self.encoder.numeric) :].sum(axis=1) < len(self.encoder.categories)
             found["unfamiliar"] = (found["novelty"] > self.novelty.threshold) | new_category
-        row, algorithm, budget = np.arange(n), pick, np.full(n, np.nan)
+        row, algorithm, budget = self._steps(x, pick, paid)
         found = {name: column[row] for name, column in found.items()}
         position = np.arange(len(row)) - np.searchsorted(row, row)
         found |= {"position": position, "algorithm": Text(self.algorithms, algorithm), "budget": budget}
         return {name: found.get(name, np.full(len(row), np.nan)) for name in COLUMNS}
+
+    def _steps(self, x: Floats, pick: Ints, paid: Floats) -> tuple[Ints, Ints, Floats]:
+        """The row, algorithm and budget of every step, in running order."""
+        if self.scheduler is None or not len(x):
+            return np.arange(len(x)), pick, np.full(len(x), np.nan)
+        starts = zip(pick.tolist(), (self.scheduler.limit - paid).tolist(), strict=True)
+        if isinstance(self.chooser, Blend):
+            similar = self.chooser.neighbours(x)
+            plans = [self.scheduler.plan(*start, *next(similar)) for start in starts]
+        else:
+            plans = list(starmap(functools.cache(self.scheduler.plan), starts))
+        algorithm, budget = zip(*chain(*plans), strict=True)
+        return np.repeat(np.arange(len(x)), list(map(len, plans))), np.array(algorithm), np.array(budget)

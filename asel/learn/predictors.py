@@ -75,12 +75,15 @@ class Members:
     start: Ints
     rows: Ints
 
-    def weights(self, leaves: Ints) -> tuple[Ints, Floats]:
-        """The training rows that share these leaves, and their weights, which sum to 1."""
-        sizes = self.start[leaves + 1] - self.start[leaves]
-        slots = np.repeat(self.start[leaves] - np.cumsum(sizes) + sizes, sizes) + np.arange(sizes.sum())
-        rows, position = np.unique(self.rows[slots], return_inverse=True)
-        return rows, np.bincount(position, np.repeat(1 / (sizes * len(leaves)), sizes))
+    def around(self, trees: Trees, x: Floats) -> Iterator[tuple[Ints, Floats]]:
+        """For each row of `x`: the training rows that share its leaves, in order, and their weights, which sum to 1."""
+        for part in blocks(x, 8 * len(trees.roots)):
+            for leaves in trees.leaves(part):
+                sizes = self.start[leaves + 1] - self.start[leaves]
+                slots = np.repeat(self.start[leaves] - np.cumsum(sizes) + sizes, sizes) + np.arange(sizes.sum())
+                weights = np.bincount(self.rows[slots], np.repeat(1 / (sizes * len(leaves)), sizes))
+                rows = np.flatnonzero(weights > 0)
+                yield rows, weights[rows]
 
 
 @dataclass(frozen=True)

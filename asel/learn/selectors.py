@@ -13,13 +13,13 @@ from asel.arrays import Floats, Ints
 from asel.errors import InputError, lookup
 from asel.features import Features
 from asel.labels import Labels
-from asel.learn import baselines, encoding, intervals, novelty, splits, tuning
+from asel.learn import baselines, blend, encoding, intervals, novelty, schedules, splits, tuning
 from asel.learn.choosers import Chooser, Classifier
 from asel.learn.learners import CLASSIFIERS, Examples, Learner
 from asel.learn.model import Model
 
-LEARNERS = CLASSIFIERS | baselines.BASELINES
-ADDITIONS = dict.fromkeys(intervals.METHODS)
+LEARNERS = blend.BLEND | CLASSIFIERS | baselines.BASELINES
+ADDITIONS = dict.fromkeys([*intervals.METHODS, "schedule"])
 _TUNING_FOLDS = 10
 
 
@@ -45,6 +45,7 @@ def parse(text: str) -> Selector:
     head, *additions = re.split(r"\+(?=[a-z])", text)
     name, given = settings.split(head)
     learner = lookup(LEARNERS, name, "learner")
+    additions += ["schedule"] * (name == "static_schedule")
     if len(additions) > 1:
         raise InputError(f"{text}: a selector takes one addition at most")
     for addition in additions:
@@ -58,7 +59,7 @@ def parse(text: str) -> Selector:
 
 
 def default(objective: str) -> str:
-    return "forest"
+    return "blend+schedule" if objective == "time" else "blend"
 
 
 def fit(selector: Selector, features: Features, labels: Labels, options: Options) -> tuple[Model, list[dict[str, Any]]]:
@@ -80,6 +81,9 @@ def _fit_model(selector: Selector, features: Features, labels: Labels, options: 
     raw = model.encoder(features)
     if raw.shape[1] and not selector.by:
         model = replace(model, novelty=novelty.fit(raw, splits.group_numbers(labels), options.seed))
+    if selector.addition == "schedule":
+        # Long slices overfit a selector's neighbourhoods; without features they are all that a schedule has.
+        model = replace(model, scheduler=schedules.fit(labels, 0.1 if raw.shape[1] else 0.45, options.seed))
     if selector.addition in intervals.METHODS:
 
         def picks(fitting: Ints, calibration: Ints) -> Ints:

@@ -8,7 +8,7 @@ import numpy as np
 
 from asel import tables
 from asel.arrays import Bools, Groups, Ints
-from asel.columns import Text
+from asel.columns import Columns, Text, from_rows
 from asel.errors import InputError
 from asel.labels import Labels
 
@@ -98,3 +98,12 @@ def _checked(splits: list[Split], labels: Labels, source: str) -> list[Split]:
             name = labels.group.at(leaking.argmax())
             raise InputError(f'{source}: fold {split.fold} separates the group "{name}"; allow that with --group none')
     return splits
+
+
+def to_columns(splits: list[Split], labels: Labels) -> Columns:
+    rows = [
+        {"repeat": split.repeat, "fold": split.fold, "instance": labels.instances[row]}
+        for split in splits
+        for row in split.test.tolist()
+    ]
+    return from_rows(rows)

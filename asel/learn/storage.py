@@ -14,7 +14,7 @@ import numpy as np
 from asel import __version__, files
 from asel.errors import InputError
 from asel.features import Features
-from asel.learn import choosers, encoding, gaps, novelty, predictors
+from asel.learn import choosers, encoding, gaps, novelty, predictors, schedules
 from asel.learn.model import Model
 
 FORMAT = 1
@@ -23,7 +23,7 @@ _MAX_META_BYTES = 2**25
 # The names of these classes and of their fields are the format: changing one needs a new FORMAT and a migration.
 _CLASSES = {
     kind.__name__: kind
-    for module in (choosers, encoding, gaps, novelty, predictors)
+    for module in (choosers, encoding, gaps, novelty, predictors, schedules)
     for kind in vars(module).values()
     if isinstance(kind, type) and dataclasses.is_dataclass(kind) and kind.__module__ == module.__name__
 }

@@ -78,6 +78,8 @@ def column(name: str, table: tables.Table, data: Dataset) -> columns.Text:
 def check(selector: Selector, labels: Labels, options: Options) -> None:
     if selector.addition in intervals.METHODS and np.isnan(labels.gap_pct).all():
         raise InputError(f"{labels.source}: has no gap_pct, which {selector.name} predicts")
+    if selector.addition == "schedule" and labels.objective != "time":
+        raise InputError(f"{labels.source}: {selector.name} needs the objective time, not {labels.objective}")
     if options.oracle and selector.addition not in intervals.METHODS:
         raise InputError(f"--oracle is for gap models, and {selector.name} has none; add +quantile or +conformal")
 

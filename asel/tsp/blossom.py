@@ -15,14 +15,9 @@ import numpy as np
 from asel import jit
 from asel.arrays import Floats, Ints
 from asel.tsp import queue
+from asel.tsp.graph import Graph
 
 EVEN, FREE, ODD = 1, 0, -1
-
-
-class Graph(NamedTuple):
-    start: Ints  # vertex v has the edges start[v] to start[v + 1]
-    head: Ints
-    weight: Floats
 
 
 class State(NamedTuple):

@@ -9,6 +9,7 @@ import numpy as np
 from asel import jit
 from asel.arrays import Floats, Ints
 from asel.tsp import blossom, nearby
+from asel.tsp.graph import adjacency
 from asel.tsp.instance import MATRIX, Cities, Instance, reach, weight
 
 _NEIGHBOURS = 8
@@ -39,36 +40,6 @@ def minimum_matching(instance: Instance) -> Ints:
         tails, heads = np.append(tails, violators), np.append(heads, cheapest[violators])
         weights = np.append(weights, added)
         graph = adjacency(n, tails, heads, weights)
-
-
-def adjacency(n: int, tails: Ints, heads: Ints, weights: Floats) -> blossom.Graph:
-    """The undirected graph of these edges, each kept once."""
-    graph = blossom.Graph(np.zeros(n + 2, np.int64), np.empty(2 * len(tails), np.int64), np.empty(2 * len(tails)))
-    _sort_edges(tails, heads, weights, graph, np.full(n, -1))
-    size = graph.start[n]
-    return blossom.Graph(graph.start[: n + 1], graph.head[:size], graph.weight[:size])
-
-
-@jit.kernel
-def _sort_edges(tails: Ints, heads: Ints, weights: Floats, graph: blossom.Graph, last_seen_from: Ints) -> None:
-    start = graph.start
-    for edge in range(len(tails)):
-        start[tails[edge] + 2] += 1
-        start[heads[edge] + 2] += 1
-    for vertex in range(2, len(start)):
-        start[vertex] += start[vertex - 1]
-    for edge in range(len(tails)):
-        for tail, head in ((tails[edge], heads[edge]), (heads[edge], tails[edge])):
-            graph.head[start[tail + 1]], graph.weight[start[tail + 1]] = head, weights[edge]
-            start[tail + 1] += 1
-    kept, begin = 0, 0
-    for vertex in range(len(last_seen_from)):
-        for edge in range(begin, start[vertex + 1]):
-            head = graph.head[edge]
-            graph.head[kept], graph.weight[kept] = head, graph.weight[edge]
-            kept += last_seen_from[head] != vertex
-            last_seen_from[head] = vertex
-        begin, start[vertex + 1] = start[vertex + 1], kept
 
 
 @jit.kernel

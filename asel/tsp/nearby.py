@@ -46,6 +46,54 @@ def neighbours(instance: Instance, count: int) -> tuple[Ints, Floats]:
     return nearest, weights
 
 
+def around(instance: Instance) -> Ints:
+    """(n, 8): each point's nearest in every octant around it, or -1. These edges leave a cluster on all its sides."""
+    nearest = np.full((instance.size, 8), -1)
+    _list_around(instance.cities, index(instance), nearest, np.empty(8))
+    return nearest
+
+
+@jit.kernel
+def _list_around(cities: Cities, index: Index, nearest: Ints, least: Floats) -> None:
+    box, pending, leaves = index.box, index.pending, len(index.start) // 2
+    for city in index.members:
+        x, y, z = cities.x[city], cities.y[city], cities.z[city]
+        for octant in range(8):
+            least[octant] = np.inf
+        climbed, waiting = index.leaf_of[city], 1
+        pending[0] = climbed
+        while waiting or climbed > 1:
+            node, waiting, climbed = _next_node(pending, waiting, climbed)
+            radius = 0.0
+            for ahead in range(4 * (box[node, 2] > z), 4 * (box[node, 5] > z) + 1, 4):
+                for up in range(2 * (box[node, 1] > y), 2 * (box[node, 4] > y) + 1, 2):
+                    radius = max(radius, least[ahead + up + (box[node, 0] > x)], least[ahead + up + (box[node, 3] > x)])
+            if square_to_box(box, node, x, y, z) >= radius:
+                continue
+            if node < leaves:
+                waiting = _push_children(index, node, waiting, x, y, z)
+                continue
+            for other in index.members[index.start[node] : index.stop[node]]:
+                dx, dy, dz = cities.x[other] - x, cities.y[other] - y, cities.z[other] - z
+                octant, apart = 4 * (dz > 0) + 2 * (dy > 0) + (dx > 0), dx * dx + dy * dy + dz * dz
+                if apart < least[octant] and other != city:
+                    least[octant], nearest[city, octant] = apart, other
+
+
+@jit.inline
+def _next_node(pending: Ints, waiting: int, climbed: int) -> tuple[int, int, int]:
+    """A search starts at the city's own leaf and widens: each step up adds the other half of the parent."""
+    return (pending[waiting - 1], waiting - 1, climbed) if waiting else (climbed ^ 1, 0, climbed >> 1)
+
+
+@jit.inline
+def _push_children(index: Index, node: int, waiting: int, x: float, y: float, z: float) -> int:
+    """The nearer goes on top."""
+    right = square_to_box(index.box, 2 * node + 1, x, y, z) < square_to_box(index.box, 2 * node, x, y, z)
+    index.pending[waiting], index.pending[waiting + 1] = 2 * node + 1 - right, 2 * node + right
+    return waiting + 2
+
+
 @jit.kernel
 def _list_neighbours(cities: Cities, index: Index, nearest: Ints, weights: Floats) -> None:
     for city in index.members:
@@ -183,24 +231,17 @@ def _search_tree(cities: Cities, index: Index, tail: int, head: int, above: int,
     head_x, head_y, head_z = cities.x[head], cities.y[head], cities.z[head]
     direct = weight(cities, tail, head) if head >= 0 else 0.0
     worst, worst_city, radius = np.inf, cities.n, np.inf
-    # Start at the tail's own leaf and widen: each step up adds the other half of the parent.
     climbed, waiting = index.leaf_of[tail], 1
     pending[0] = climbed
     while waiting or climbed > 1:
-        if waiting:
-            waiting -= 1
-            node = pending[waiting]
-        else:
-            node, climbed = climbed ^ 1, climbed >> 1
+        node, waiting, climbed = _next_node(pending, waiting, climbed)
         bound = square_to_box(index.box, node, x, y, z)
         if head >= 0:
             bound = math.sqrt(bound) + math.sqrt(square_to_box(index.box, node, head_x, head_y, head_z))
         if bound > radius or index.lowest[node] >= (worst_city if worst <= floor else cities.n):
             continue
         if node < leaves:
-            right = square_to_box(index.box, 2 * node + 1, x, y, z) < square_to_box(index.box, 2 * node, x, y, z)
-            pending[waiting], pending[waiting + 1] = 2 * node + 1 - right, 2 * node + right
-            waiting += 2
+            waiting = _push_children(index, node, waiting, x, y, z)
             continue
         for slot in range(np.uint64(index.start[node]), np.uint64(index.stop[node])):
             city = index.members[slot]

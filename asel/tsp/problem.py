@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from asel.problems import Problem
-from asel.tsp import christofides, construct, features, formats, generate
+from asel.tsp import christofides, construct, features, formats, generate, improve
 from asel.tsp.instance import Instance
 
 
@@ -20,7 +20,7 @@ PROBLEM = Problem(
     instance_text=formats.instance_text,
     families=generate.FAMILIES,
     largest_generated=10_000,
-    algorithms=construct.ALGORITHMS | christofides.ALGORITHMS,
+    algorithms=construct.ALGORITHMS | christofides.ALGORITHMS | improve.ALGORITHMS,
     portfolio=("nearest_neighbor", "greedy", "insertion", "christofides"),
     value=Instance.length,
     solution_suffix=".tour",

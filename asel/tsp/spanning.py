@@ -38,14 +38,14 @@ def _grow_in_matrix(weights: Floats, tree: Tree, distance: Floats) -> None:
     """`distance[slot]` is from the tree to order[slot], for the cities not yet in it."""
     order = tree.order
     for size in range(1, len(order)):
-        added, best, least = order[size - 1], size, np.inf
+        added, best, least = order[size - 1], np.uint64(size), np.inf
         row = weights[added]
         for slot in range(np.uint64(size), np.uint64(len(order))):
             city = np.uint64(order[slot])
             if row[city] < distance[slot]:
                 distance[slot], tree.parent[city] = row[city], added
             if distance[slot] < least:
-                best, least = int(slot), distance[slot]
+                best, least = slot, distance[slot]
         order[size], order[best], distance[best] = order[best], order[size], distance[size]
         tree.weight[order[size]] = least
 
