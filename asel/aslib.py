@@ -50,7 +50,9 @@ class Scenario:
             raise InputError(f"{path}: has no rows")
         rows = [dict(zip(kinds, row, strict=True)) for row in table["data"]]
         for row in rows:  # ids are text, whatever their declared type
-            row["instance_id"] = row["instance_id"] if isinstance(row["instance_id"], str) else columns.format_cell(row["instance_id"])
+            row["instance_id"] = (
+                row["instance_id"] if isinstance(row["instance_id"], str) else columns.format_cell(row["instance_id"])
+            )
         return rows
 
     def by_instance(self, name: str, *needed: str) -> dict[str, Row]:
@@ -66,10 +68,15 @@ class Scenario:
 def read_runs(folder: str | Path, objective: str | None = None, limit: float | None = None) -> Columns:
     """The first performance measure counts. Qualities are compared by their difference, as ASlib does."""
     scenario = Scenario(folder)
-    measure, timed = str(scenario.entries("performance_measures")[0]), scenario.entries("performance_type")[0] == "runtime"
+    measure, timed = (
+        str(scenario.entries("performance_measures")[0]),
+        scenario.entries("performance_type")[0] == "runtime",
+    )
     maximised = str(scenario.entries("maximize")[0]).lower() in ("true", "yes")
     exported = scenario.description.get("asel_objective")
-    objective = objective or (exported if exported in OBJECTIVES else "time" if timed else "max-abs" if maximised else "min-abs")
+    objective = objective or (
+        exported if exported in OBJECTIVES else "time" if timed else "max-abs" if maximised else "min-abs"
+    )
     if timed:
         limit = min(filter(None, (_positive(scenario.description.get("algorithm_cutoff_time")), limit)), default=None)
         if limit is None:
@@ -81,7 +88,12 @@ def read_runs(folder: str | Path, objective: str | None = None, limit: float | N
             status, note = "crash", f"no {measure} was recorded"
         elif status != "ok":  # what a failure records varies: the cutoff, ten times it, or a placeholder
             measured = min(measured, limit) if timed and measured is not None and limit else None
-        run = {"instance": row["instance_id"], "algorithm": row["algorithm"], "repetition": row["repetition"], "status": status}
+        run = {
+            "instance": row["instance_id"],
+            "algorithm": row["algorithm"],
+            "repetition": row["repetition"],
+            "status": status,
+        }
         run |= {"value": measured if objective != "time" else None, "seconds": measured if timed else None}
         found.append(run | {"limit": limit, "objective": objective, "note": note})
     return columns.from_rows(found)
@@ -101,7 +113,9 @@ def read_features(folder: str | Path) -> Columns:
         defined = scenario.entries("feature_steps")[0]
         steps = [step for step in scenario.entries("default_steps") if step in defined]  # others describe algorithms
         provided = [defined[step]["provides"] for step in steps]
-        names = list(dict.fromkeys(str(name) for each in provided for name in (each if isinstance(each, list) else [each])))
+        names = list(
+            dict.fromkeys(str(name) for each in provided for name in (each if isinstance(each, list) else [each]))
+        )
     except (TypeError, KeyError):
         raise InputError(f"{scenario.about}: each of feature_steps must list what it provides") from None
     costs, statuses = scenario.by_instance("feature_costs"), scenario.by_instance("feature_runstatus")
@@ -111,14 +125,18 @@ def read_features(folder: str | Path) -> Columns:
         presolved = any(statuses.get(instance, {}).get(str(step)) == "presolved" for step in steps)
         row = {"instance": instance, "feature_seconds": seconds, "presolved": presolved}
         for name in names:
-            row[f"feature_{name}" if name.lower() in RESERVED else name] = None if values[name] in (math.inf, -math.inf) else values[name]
+            row[f"feature_{name}" if name.lower() in RESERVED else name] = (
+                None if values[name] in (math.inf, -math.inf) else values[name]
+            )
         found.append(row)
     return columns.from_rows(found)
 
 
 def read_folds(folder: str | Path) -> Columns:
     rows = Scenario(folder).rows("cv", numeric=("fold",))
-    return columns.from_rows([{"repeat": row["repetition"], "fold": row["fold"], "instance": row["instance_id"]} for row in rows])
+    return columns.from_rows(
+        [{"repeat": row["repetition"], "fold": row["fold"], "instance": row["instance_id"]} for row in rows]
+    )
 
 
 def write(folder: str | Path, runs: Runs, features: Features, folds: Columns) -> None:
@@ -129,7 +147,9 @@ def write(folder: str | Path, runs: Runs, features: Features, folds: Columns) ->
         raise InputError(f"{runs.table.source}: a scenario has one cutoff, but these runs have {len(limits)} limits")
     measure, measured = ("runtime", np.fmin(runs.seconds, runs.limit)) if timed else ("value", runs.value)
     late = runs.status.isin("ok") & (runs.seconds > runs.limit)
-    status = np.where(late, "timeout", runs.status.renamed([_TO_ASLIB[name] for name in runs.status.names]).tolist()).tolist()
+    status = np.where(
+        late, "timeout", runs.status.renamed([_TO_ASLIB[name] for name in runs.status.names]).tolist()
+    ).tolist()
     of_features = {"instance_id": features.instances, "repetition": np.ones(len(features), int)}
     tables: dict[str, dict[str, Any]] = {
         "algorithm_runs": {
@@ -145,8 +165,12 @@ def write(folder: str | Path, runs: Runs, features: Features, folds: Columns) ->
     Path(folder, "description.txt").unlink(missing_ok=True)
     for file, table in tables.items():
         attributes = [(column, _arff_type(cells)) for column, cells in table.items()]
-        data = [[None if cell == "" or cell != cell else cell for cell in row.values()] for row in columns.to_rows(table)]
-        files.write(Path(folder, f"{file}.arff"), arff.dumps({"relation": file, "attributes": attributes, "data": data}))
+        data = [
+            [None if cell == "" or cell != cell else cell for cell in row.values()] for row in columns.to_rows(table)
+        ]
+        files.write(
+            Path(folder, f"{file}.arff"), arff.dumps({"relation": file, "attributes": attributes, "data": data})
+        )
     description = {
         "scenario_id": name, "performance_measures": [measure], "maximize": [runs.objective.startswith("max")],
         "performance_type": ["runtime" if timed else "solution_quality"], "asel_objective": runs.objective,
@@ -160,7 +184,13 @@ def write(folder: str | Path, runs: Runs, features: Features, folds: Columns) ->
 
 
 def _arff_type(cells: Any) -> str | list[str]:
-    return list(filter(None, cells.names)) if isinstance(cells, Text) else "STRING" if isinstance(cells, list) else "NUMERIC"
+    return (
+        list(filter(None, cells.names))
+        if isinstance(cells, Text)
+        else "STRING"
+        if isinstance(cells, list)
+        else "NUMERIC"
+    )
 
 
 READERS: dict[str, Callable[..., Columns]] = {"runs": read_runs, "features": read_features, "folds": read_folds}

@@ -27,10 +27,15 @@ _SHARES = {
 }
 
 
+def words(text: str, style: str) -> str:
+    """A user's text on one line. tabulate escapes it for HTML and LaTeX, but not for Markdown."""
+    line = " ".join(text.split())
+    return re.sub(r"([\\`*|<>\[\]&])", r"\\\1", line) if style == "markdown" else line
+
+
 def _cell(value: Any, name: str, style: str) -> str:
     if isinstance(value, str):
-        value = " ".join(value.split())
-        return re.sub(r"([\\`*|<>\[\]])", r"\\\1", value) if style == "markdown" else value
+        return words(value, style)
     if value is None or math.isnan(value):
         return ""
     if name.removesuffix("_sd") in _SHARES:

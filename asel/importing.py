@@ -62,7 +62,12 @@ def read_runs(paths: Sequence[str], objective: str | None, limit: float | None) 
     if objective == "time":
         table.reject(np.isnan(limits), "the objective time needs the cutoff; give it with --limit")
     # Tables of times record a timeout as the cutoff, or as a multiple of it.
-    late = parsed.status.isin("ok") & (parsed.seconds >= limits) & (objective == "time") & ~table.text("status as given").isin("ok")
+    late = (
+        parsed.status.isin("ok")
+        & (parsed.seconds >= limits)
+        & (objective == "time")
+        & ~table.text("status as given").isin("ok")
+    )
     return {
         "instance": parsed.instance,
         **{name: table.numbers(name) if name == "reference" else table.text(name) for name in _ABOUT_INSTANCE},
@@ -83,7 +88,11 @@ def _with_column(table: Table, name: str, column: Text) -> Table:
 
 def _lengthened(table: Table) -> Table:
     """From a column for each algorithm to a row for each. The cells become the column `result`."""
-    shared = [name for name in table.columns if tables.fold(name) in ("instance", "repetition", "seed", "limit", "objective", *_ABOUT_INSTANCE)]
+    shared = [
+        name
+        for name in table.columns
+        if tables.fold(name) in ("instance", "repetition", "seed", "limit", "objective", *_ABOUT_INSTANCE)
+    ]
     algorithms = [name for name in table.columns if name not in shared]
     if not algorithms or "" in algorithms:
         raise InputError(f"{table.source}: needs a column called algorithm, or a named column for each algorithm")
@@ -114,7 +123,9 @@ def _numbered_by_seed(table: Table) -> Text:
     """Each run's place among its pair's seeds, from 1. A seed that comes twice keeps its number, and is refused."""
     seed = table.text("seed")
     pair = Groups(table.text("instance").codes, table.text("algorithm").codes).of_row
-    distinct, rank = np.unique(pair * len(seed.names) + np.argsort(np.argsort(seed.names))[seed.codes], return_inverse=True)
+    distinct, rank = np.unique(
+        pair * len(seed.names) + np.argsort(np.argsort(seed.names))[seed.codes], return_inverse=True
+    )
     place = rank - np.searchsorted(distinct, pair * len(seed.names))
     return Text([str(number + 1) for number in range(place.max() + 1)], place)
 
@@ -139,7 +150,10 @@ def _widened(table: Table) -> Table:
     rows = np.full((len(feature.names), len(instance.names)), len(table))
     rows[feature.codes, instance.codes] = np.arange(len(table))
     wide = replace(table, columns={"instance": instance})[Groups(instance.codes).first]
-    return replace(wide, columns={name: cells[each].compact() for name, each in zip(feature.names, rows, strict=True)} | wide.columns)
+    return replace(
+        wide,
+        columns={name: cells[each].compact() for name, each in zip(feature.names, rows, strict=True)} | wide.columns,
+    )
 
 
 def read_folds(paths: Sequence[str]) -> Columns:

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import numpy as np
 
-from asel import columns, files, problems, runs, tables
+from asel import columns, files, problems, runs, seeds, tables
 from asel.errors import InputError, lookup
 
 
@@ -170,5 +170,5 @@ def plan_generated(
 
 def generate(problem: str, family: str, size: int, serial: int, seed: int, folder: str) -> Entry:
     name = f"{family}_n{size}_s{seed}_{serial}"
-    instance = problems.get(problem).families[family].make(np.random.default_rng(problems.derive_seed(name)), size)
+    instance = problems.get(problem).families[family].make(np.random.default_rng(seeds.derive(name)), size)
     return replace(_save(problems.get(problem), name, instance, folder), family=family)

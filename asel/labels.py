@@ -115,4 +115,6 @@ def from_columns(table: Columns, source: str) -> Labels:
     first = slice(None, None, len(algorithms))
     matrices = {name: table[name].reshape(-1, len(algorithms)) for name in _MATRICES}
     objective = table["objective"].at(0)
-    return Labels(instance.names, algorithms, objective, table["family"][first], table["group"][first], **matrices, source=source)
+    return Labels(
+        instance.names, algorithms, objective, table["family"][first], table["group"][first], **matrices, source=source
+    )

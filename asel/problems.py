@@ -1,7 +1,6 @@
 """What the scripts need to know of a problem, and the list of problems."""
 
 import functools
-import hashlib
 import importlib
 import re
 from collections.abc import Callable, Mapping, Sequence
@@ -52,6 +51,8 @@ class Problem:
     value: Callable[[Any, Any], float]
     solution_suffix: str
     solution_text: Callable[[Any, Any], str]
+    read_solution: Callable[[Any, Path], Any]
+    walks: Callable[[Any], list[Any]]  # a solution as closed walks through the instance's `points`, for drawing
     feature_sets: Mapping[str, Callable[[Any, int], dict[str, float | str]]]
     family_of: Callable[[str], str] = lambda name: ""
     first_customers: Callable[[Any, int], Any] | None = None
@@ -88,8 +89,3 @@ def algorithm(problem: str, text: str) -> Callable[[Any, int], Any]:
     if "seed" in function.__code__.co_varnames[: function.__code__.co_argcount]:
         return functools.partial(function, **chosen)
     return lambda instance, seed: function(instance, **chosen)
-
-
-def derive_seed(*parts: object) -> int:
-    """A 31-bit seed that depends on these parts alone, on every machine."""
-    return int.from_bytes(hashlib.blake2b(repr(parts).encode(), digest_size=4).digest()) >> 1

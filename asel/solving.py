@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from asel import commands, files, jit, problems, worker
+from asel import commands, files, jit, problems, seeds, worker
 from asel.commands import Command
 from asel.errors import InputError
 from asel.instances import Entry
@@ -72,7 +72,7 @@ def plan(schedules: Sequence[tuple[Entry, Steps]], repetitions: int, setup: Setu
         for problem in [each for each in present if problems.get(each).has_algorithm(name)] or sorted(present):
             problems.algorithm(problem, name)
     return [
-        Job(entry, steps, repetition, problems.derive_seed(setup.seed, entry.instance, repetition))
+        Job(entry, steps, repetition, seeds.derive(setup.seed, entry.instance, repetition))
         for entry, steps in schedules
         for repetition in range(1, repetitions + 1)
     ]

@@ -52,7 +52,7 @@ def mcnemar(differences: Floats) -> Cells:
     gained, lost = int((differences > 0).sum()), int((differences < 0).sum())
     if (n := gained + lost) < _EXACT_MCNEMAR_BELOW:
         fewer = min(gained, lost)
-        return {"statistic": fewer, "p": min(1.0, 2 * sum(math.comb(n, k) for k in range(fewer + 1)) / 2**n)}
+        return {"p": min(1.0, 2 * sum(math.comb(n, k) for k in range(fewer + 1)) / 2**n)}
     statistic = (abs(gained - lost) - 1) ** 2 / n
     return {"statistic": statistic, "df1": 1, "p": distributions.normal_tails(math.sqrt(statistic))}
 
@@ -65,7 +65,8 @@ def f_test(correct: Floats) -> Cells:
     residual = float(((within - within.mean(axis=1, keepdims=True)) ** 2).sum())
     df1, df2 = selectors - 1, (selectors - 1) * (n - 1)
     f = (between / df1) / (residual / df2) if residual > 1e-12 else math.inf if between > 1e-12 else 0.0
-    return {"statistic": f, "df1": df1, "df2": df2, "p": distributions.f_tail(f, df1, df2)}
+    # The paper used mlxtend, whose p-value takes df1 × n degrees of freedom, a few more than the textbook's.
+    return {"statistic": f, "df1": df1, "df2": df1 * n, "p": distributions.f_tail(f, df1, df1 * n)}
 
 
 def holm(p: Floats) -> Floats:

@@ -282,6 +282,9 @@ def _read_stream(
         numbers.append(line_numbers)
     all_lines = np.concatenate(numbers)
     columns = [_cleaned(list(known), column) for known, column in zip(code_of, codes, strict=True)]
+    known_names = Counter(folded for folded in map(fold, names) if folded in (*required, *(optional or ())))
+    if doubled := [column for column, times in known_names.items() if times > 1]:
+        raise InputError(f'{name}: two columns are called "{doubled[0]}"')
     table = _assemble([names[place] for place in kept], columns, Source(name, delimiter), all_lines)
     if not len(table) and not unfinished:
         raise InputError(f"{name}: has a header but no rows")

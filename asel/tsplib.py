@@ -13,7 +13,7 @@ from asel.errors import InputError
 
 MAX_FILE_BYTES = 2**30
 MAX_NODES = 2_000_000
-MAX_MATRIX_NODES = 15_000
+MAX_MATRIX_NODES = 10_000
 MAX_MAGNITUDE = 1e15  # beyond it, float64 no longer holds every whole number
 
 # A line that starts with a word, unless the word is a misplaced number such as "nan".
@@ -128,7 +128,7 @@ class Document:
         return weights
 
 
-def parse(text: str, path: str | Path) -> Document:
+def parse(text: str, path: str | Path, needs: str = "DIMENSION") -> Document:
     text = "\n" + text
     matches = list(_KEYWORD_LINE.finditer(text))
     entries: dict[str, tuple[int, str]] = {}
@@ -146,8 +146,8 @@ def parse(text: str, path: str | Path) -> Document:
         content = value + body if name.endswith("_SECTION") else value.strip()
         if entries.setdefault(name, (line, content))[1] != content:
             raise InputError(f"{path}:{line}: {name[:40]} appears twice")
-    if "DIMENSION" not in entries:
-        raise InputError(f"{path}: is not a TSPLIB or VRPLIB file: it has no DIMENSION")
+    if needs not in entries:
+        raise InputError(f"{path}: is not a TSPLIB or VRPLIB file: it has no {needs}")
     return Document(path, entries)
 
 

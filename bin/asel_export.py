@@ -20,7 +20,9 @@ def export(args: Namespace) -> None:
         parts = splits.read(args.splits, labelled)
     else:
         parts = splits.stratified(labelled, max(2, min(10, splits.group_numbers(labelled).max() + 1)), 1, args.seed)
-    aslib.write(args.dir, table, features.read(args.features).of(labelled.instances), splits.to_columns(parts, labelled))
+    aslib.write(
+        args.dir, table, features.read(args.features).of(labelled.instances), splits.to_columns(parts, labelled)
+    )
 
 
 def main(argv: Sequence[str] | None = None) -> int:

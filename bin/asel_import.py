@@ -46,7 +46,9 @@ def _import_instances(args: Namespace) -> None:
 def main(argv: Sequence[str] | None = None) -> int:
     parser = cli.parser("asel-import", __doc__)
     parser.add_argument("table", choices=("instances", *importing.READERS), help="the table to make")
-    parser.add_argument("inputs", nargs="*", metavar="PATH", help="files, or a scenario's folder (default for tables: stdin)")
+    parser.add_argument(
+        "inputs", nargs="*", metavar="PATH", help="files, or a scenario's folder (default for tables: stdin)"
+    )
     group = parser.add_argument_group("instances")
     group.add_argument("--problem", choices=(*problems.MODULES, "none"), help="default: by each file; none is your own")
     group.add_argument("--family", metavar="NAME", help="the family of them all")

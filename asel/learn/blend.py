@@ -64,7 +64,9 @@ def _views(cost: Floats, labels: Labels) -> dict[str, Floats]:
     return {
         "level": _side_by_side(cost, log),
         "contrast": _side_by_side(cost - 0.6 * cost.mean(axis=1, keepdims=True), log - log.mean(axis=1, keepdims=True)),
-        "regret": _side_by_side(regret / (regret.max(axis=1, keepdims=True) + small), log - log.min(axis=1, keepdims=True)),
+        "regret": _side_by_side(
+            regret / (regret.max(axis=1, keepdims=True) + small), log - log.min(axis=1, keepdims=True)
+        ),
     }
 
 

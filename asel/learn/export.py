@@ -54,7 +54,10 @@ def forest(estimators: Sequence[Any], *, with_values: bool = True) -> Trees:
 
 def members(trees: Trees, x: Floats) -> Members:
     """The training rows `x` in each leaf."""
-    leaves, leaf_count = np.concatenate([trees.leaves(part) for part in blocks(x, 8 * len(trees.roots))]), len(trees.values)
+    leaves, leaf_count = (
+        np.concatenate([trees.leaves(part) for part in blocks(x, 8 * len(trees.roots))]),
+        len(trees.values),
+    )
     order = np.argsort(leaves.ravel(), kind="stable")
     start = np.append(0, np.cumsum(np.bincount(leaves.ravel(), minlength=leaf_count)))
     return Members(start.astype(np.int32), (order // leaves.shape[1]).astype(np.min_scalar_type(len(leaves))))

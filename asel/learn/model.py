@@ -29,6 +29,7 @@ class Model:
     scaler: Scaler
     chooser: Chooser
     pays_for_features: bool
+    feature_order: list[str]  # as in the training table, for arrays that come without names
     novelty: Novelty | None = None
     gap: gaps.GapModel | None = None
     level: float | None = None

@@ -161,13 +161,13 @@ class Attention:
         def normalised(name: str, inputs: Floats) -> Floats:
             return inputs * self.layers[name][0] + self.layers[name][1]
 
-        embed, shift = self.layers["embed"]
+        (embed, shift), inner = self.layers["embed"], len(self.layers["value"][0])
         tokens = x[:, :, None] * embed.T + shift.T if self.token_each else (x @ embed.T + shift.T)[:, None]
         query, key, value = (
-            dense(name, tokens).reshape(*tokens.shape[:2], self.heads, -1).swapaxes(1, 2)
+            dense(name, tokens).reshape(*tokens.shape[:2], self.heads, inner // self.heads).swapaxes(1, 2)
             for name in ("query", "key", "value")
         )
         mixed = softmax(query @ key.swapaxes(2, 3) / np.sqrt(query.shape[3])) @ value
-        tokens = normalised("norm1", tokens + dense("merge", mixed.swapaxes(1, 2).reshape(*tokens.shape[:2], -1)))
+        tokens = normalised("norm1", tokens + dense("merge", mixed.swapaxes(1, 2).reshape(*tokens.shape[:2], inner)))
         tokens = normalised("norm2", tokens + np.maximum(dense("feed", tokens), 0))
         return softmax(dense("output", tokens.mean(axis=1)))

@@ -79,7 +79,10 @@ def _ordered(steps: Plan, seconds: Floats, chance: Floats, unsolved: Floats) -> 
 
 def fit(labels: Labels, longest_share: float, seed: int) -> Scheduler:
     """Slices run from a thousandth of the limit up to `longest_share` of it."""
-    limit, sample = float(np.median(labels.limit)), np.random.default_rng(seed).permutation(len(labels))[:_UNIFORM_SAMPLE]
+    limit, sample = (
+        float(np.median(labels.limit)),
+        np.random.default_rng(seed).permutation(len(labels))[:_UNIFORM_SAMPLE],
+    )
     budgets = np.array([float(f"{budget:.3g}") for budget in limit * np.geomspace(0.001, longest_share, 9)])
     seconds, chance = labels.success_seconds, labels.ok_runs / labels.runs
     return Scheduler(seconds.astype(np.float32), chance.astype(np.float32), np.sort(sample), limit, budgets)

@@ -4,6 +4,7 @@ import re
 import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -13,7 +14,7 @@ from asel.arrays import Floats, Ints
 from asel.errors import InputError, lookup
 from asel.features import Features
 from asel.labels import Labels
-from asel.learn import baselines, blend, encoding, intervals, novelty, schedules, splits, tuning
+from asel.learn import baselines, blend, encoding, foreign, intervals, novelty, schedules, splits, tuning
 from asel.learn.choosers import Chooser, Classifier
 from asel.learn.learners import CLASSIFIERS, Examples, Learner
 from asel.learn.model import Model
@@ -56,6 +57,17 @@ def parse(text: str) -> Selector:
     preset = lookup({"tsp": {}, "vrptw": learner.vrptw_preset}, given.pop("preset", "tsp"), "preset")
     chosen = settings.convert(given, settings.defaults(learner.fit), text)
     return Selector(text, learner, {**preset, **chosen}, tuple(chosen), "".join(additions), by)
+
+
+def around(estimator: Any) -> Selector:
+    """A scikit-learn classifier learns the winner; a regressor learns every algorithm's loss."""
+    from sklearn.base import is_classifier, is_regressor
+
+    if not hasattr(estimator, "__sklearn_tags__") or not (is_classifier(estimator) or is_regressor(estimator)):
+        raise InputError(f"{estimator!r} is neither a selector's name nor a scikit-learn classifier or regressor")
+    fit = foreign.classifier if is_classifier(estimator) else foreign.regressor
+    learner = Learner(partial(fit, estimator), encoding.unscaled, classifies=is_classifier(estimator))
+    return Selector(type(estimator).__name__, learner)
 
 
 def default(objective: str) -> str:
@@ -114,9 +126,11 @@ def _fit_choosers(selector: Selector, parts: Sequence[tuple[Features, Labels]], 
         if not selector.pinned:
             raise
         raise InputError(f"{selector.name}: {str(error).splitlines()[0]}") from None
-    pays = bool(encoders[0].features) and selector.by != "family"
+    pays, order = bool(encoders[0].features) and selector.by != "family", list(parts[0][0].columns)
     return [
-        Model(selector.name, seed, labels.objective, labels.algorithms, len(labels), encoder, scaler, chooser, pays)
+        Model(
+            selector.name, seed, labels.objective, labels.algorithms, len(labels), encoder, scaler, chooser, pays, order
+        )
         for encoder, scaler, chooser, (_, labels) in zip(encoders, scalers, choosers, parts, strict=True)
     ]
 

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from asel import columns, problems, runs, tables
+from asel import columns, runs, seeds, tables
 from asel.errors import InputError
 from asel.features import Features
 from asel.labels import Labels
@@ -104,7 +104,7 @@ def _fit_split(selector: Selector, data: Dataset, split: Split, options: Options
         features = replace(features, columns={"family": labels.family})
     train = np.flatnonzero(~split.is_test(len(labels)))
     if len(split.test):  # the same for every selector, so that two pipelines with one learner share their Stage 1
-        options = replace(options, seed=problems.derive_seed(options.seed, split.repeat, split.fold))
+        options = replace(options, seed=seeds.derive(options.seed, split.repeat, split.fold))
     began = time.process_time()
     model, trials = selectors.fit(selector, features[train], labels[train], options)
     seconds = time.process_time() - began

@@ -16,20 +16,14 @@ _BLOCK = 2**16
 _TOLERANCE = 1e-9  # relative, so that scaling the weights cannot tip an equality over
 
 
-def paper_features(instance: Instance, seed: int) -> dict[str, float | str]:
-    even = symmetrised(instance)
-    return describe(instance, even, spanning.minimum_tree(even), seed)[0]
-
-
 def symmetrised(instance: Instance) -> Instance:
     """Edge and tree statistics of an asymmetric instance are those of the mean of both directions."""
     return instance if instance.symmetric else from_matrix((instance.cities.leaving + instance.cities.entering) / 2)
 
 
-def describe(
-    instance: Instance, even: Instance, tree: spanning.Tree, seed: int
-) -> tuple[dict[str, float | str], float]:
-    """The nine features, and the mean weight that they are relative to."""
+def paper_features(instance: Instance, seed: int) -> dict[str, float | str]:
+    even = symmetrised(instance)
+    tree = spanning.minimum_tree(even)
     mean, deviation, skewness, smallest, short = _edge_statistics(even, seed)
     smallest = min(smallest, tree.weight.min(where=tree.weight > 0, initial=np.inf))  # a sample would miss it
     violated, excess = _triangle_violations(instance.cities, TRIPLES, jit.random_state(seed))
@@ -44,7 +38,7 @@ def describe(
         "triangle_violation_rate": violated,
         "avg_violation_magnitude": excess / unit,
         "mst_weight": float(tree.weight.sum()) / (instance.size * unit),
-    }, unit
+    }
 
 
 def _edge_statistics(instance: Instance, seed: int, margin: float = 0.01) -> tuple[float, float, float, float, float]:
@@ -152,6 +146,3 @@ def _triangle_violations(cities: Cities, most: int, state: jit.Random) -> tuple[
         broken = excess > _TOLERANCE * direct
         violated, total = violated + broken, total + excess * broken
     return violated / max(triples, 1), total / max(violated, 1)
-
-
-FEATURE_SETS = {"paper": paper_features, "all": paper_features}

@@ -80,3 +80,13 @@ def instance_text(name: str, instance: Instance) -> str:
 def tour_text(instance: Instance, tour: Tour) -> str:
     cities = "\n".join(map(str, (tour + 1).tolist()))
     return f"TYPE: TOUR\nDIMENSION: {instance.size}\nTOUR_SECTION\n{cities}\n-1\nEOF\n"
+
+
+def read_tour(instance: Instance, path: Path) -> Tour:
+    # Not every published tour has a DIMENSION.
+    document = tsplib.parse(tsplib.read_text(path), path, needs="TOUR_SECTION")
+    cities = document.numbers("TOUR_SECTION")
+    tour = cities[cities != -1] - 1
+    if not np.array_equal(np.sort(tour), np.arange(instance.size)):
+        raise document.error("TOUR_SECTION", f"does not visit each of the cities 1 to {instance.size} once")
+    return tour.astype(np.int64)

@@ -52,7 +52,9 @@ def lk(instance: Instance, seed: int, *, seconds: float = np.inf, kicks: int = 0
     return _iterate(instance, state, total, began + seconds, jit.random_state(seed))
 
 
-def _iterate(instance: Instance, state: lin_kernighan.Search, total: float, deadline: float, random: jit.Random) -> Tour:
+def _iterate(
+    instance: Instance, state: lin_kernighan.Search, total: float, deadline: float, random: jit.Random
+) -> Tour:
     """Longer tours are accepted too, less and less, where there are enough kicks for each city to recover."""
     began, n, best = jit.clock(), instance.size, state.cycle.order.astype(np.int64)
     edge, done, gain, best_gain = instance.length(best) / n, 0, 0.0, 0.0

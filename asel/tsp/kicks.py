@@ -57,7 +57,9 @@ def _double_bridge(cities: Cities, state: Search) -> float:
     for end in range(0, 8, 2):
         partner = (end + 5) % 8
         cycle.joined[end], cycle.joined[partner] = partner, end
-        gain += weight(cities, cycle.ends[end], cycle.ends[end + 1]) - weight(cities, cycle.ends[end], cycle.ends[partner])
+        gain += weight(cities, cycle.ends[end], cycle.ends[end + 1]) - weight(
+            cities, cycle.ends[end], cycle.ends[partner]
+        )
     exchange.is_tour(cycle, 4, 0)
     exchange.make(cycle, 4)
     for city in cycle.ends[:8]:

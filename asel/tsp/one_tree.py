@@ -45,7 +45,11 @@ def relax(instance: Instance, tree: spanning.Tree, tour: Tour, steps: int, secon
         if spatial:
             heads += [nearby.neighbours(instance, 6)[0], nearby.around(instance)]
         else:
-            tolled = from_matrix(instance.cities.leaving + (toll - toll.min()) + (toll - toll.min())[:, None]) if done else instance
+            tolled = (
+                from_matrix(instance.cities.leaving + (toll - toll.min()) + (toll - toll.min())[:, None])
+                if done
+                else instance
+            )
             heads += [nearby.neighbours(tolled, 8)[0], spanning.minimum_tree(tolled).parent[:, None]]
         table = np.hstack(heads)
         tails, slots = np.nonzero((table >= 0) & (table != np.arange(n)[:, None]))
@@ -180,6 +184,10 @@ def _choose(graph: Graph, toll: Floats, clusters: _Clusters, heads: Ints, weight
             alpha, rank = tolled - dearest + 1e-6 * graph.weight[edge], len(alphas) - 1  # the shorter wins a tie
             if alpha < alphas[rank]:
                 while rank and alpha < alphas[rank - 1]:
-                    alphas[rank], heads[city, rank], weights[city, rank] = alphas[rank - 1], heads[city, rank - 1], weights[city, rank - 1]
+                    alphas[rank], heads[city, rank], weights[city, rank] = (
+                        alphas[rank - 1],
+                        heads[city, rank - 1],
+                        weights[city, rank - 1],
+                    )
                     rank -= 1
                 alphas[rank], heads[city, rank], weights[city, rank] = alpha, graph.head[edge], tolled

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from asel.problems import Problem
-from asel.tsp import christofides, construct, features, formats, generate, improve
+from asel.tsp import christofides, construct, formats, generate, improve, structure
 from asel.tsp.instance import Instance
 
 
@@ -25,5 +25,7 @@ PROBLEM = Problem(
     value=Instance.length,
     solution_suffix=".tour",
     solution_text=formats.tour_text,
-    feature_sets=features.FEATURE_SETS,
+    read_solution=formats.read_tour,
+    walks=lambda tour: [[*tour, tour[0]]],
+    feature_sets=structure.FEATURE_SETS,
 )

@@ -33,9 +33,15 @@ def move_all(
 
 
 @jit.inline
-def _best_place(cities: Cities, near: Ints, may_turn: bool, before: Ints, after: Ints, first: int, last: int) -> tuple[float, int, bool]:
+def _best_place(
+    cities: Cities, near: Ints, may_turn: bool, before: Ints, after: Ints, first: int, last: int
+) -> tuple[float, int, bool]:
     """The gain of the segment's best move, the city to put it after, and whether to turn it round."""
-    freed = weight(cities, before[first], first) + weight(cities, last, after[last]) - weight(cities, before[first], after[last])
+    freed = (
+        weight(cities, before[first], first)
+        + weight(cities, last, after[last])
+        - weight(cities, before[first], after[last])
+    )
     best, best_tail, best_turned = 0.0, -1, False
     for turned in range(1 + may_turn):
         entry, leaving = (last, first) if turned else (first, last)
@@ -43,7 +49,12 @@ def _best_place(cities: Cities, near: Ints, may_turn: bool, before: Ints, after:
             tail = before[near[leaving, slot >> 1]] if slot & 1 else near[entry, slot >> 1]
             if tail in (before[first], first, last, after[first] if first != last else first):
                 continue
-            gain = freed + weight(cities, tail, after[tail]) - weight(cities, tail, entry) - weight(cities, leaving, after[tail])
+            gain = (
+                freed
+                + weight(cities, tail, after[tail])
+                - weight(cities, tail, entry)
+                - weight(cities, leaving, after[tail])
+            )
             if gain > best:
                 best, best_tail, best_turned = gain, tail, turned == 1
     return best, best_tail, best_turned

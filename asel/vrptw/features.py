@@ -51,6 +51,3 @@ def _overlaps(ready: Floats, due: Floats) -> Floats:
     shared = np.minimum.outer(due, due)[pairs] - np.maximum.outer(ready, ready)[pairs]
     hull = np.maximum.outer(due, due)[pairs] - np.minimum.outer(ready, ready)[pairs]
     return np.divide(np.maximum(shared, 0), hull, out=np.ones_like(hull), where=hull > 0)
-
-
-FEATURE_SETS = {"paper": paper_features, "all": paper_features}

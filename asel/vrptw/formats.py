@@ -118,3 +118,11 @@ def instance_text(name: str, instance: Instance) -> str:
 def solution_text(instance: Instance, routes: Routes) -> str:
     lines = [f"Route #{number}: {' '.join(map(str, route))}\n" for number, route in enumerate(routes, 1)]
     return f"{''.join(lines)}Cost {instance.cost(routes)!r}\n"
+
+
+def read_solution(instance: Instance, path: Path) -> Routes:
+    lines = re.findall(r"^\s*Route[^:\n]*:(.*)$", tsplib.read_text(path), re.IGNORECASE | re.MULTILINE)
+    routes = [[int(word) for word in re.findall(r"\d{1,9}", line)] for line in lines]
+    if sorted(customer for route in routes for customer in route) != list(range(1, instance.size + 1)):
+        raise InputError(f"{path}: does not visit each of the customers 1 to {instance.size} once")
+    return routes

@@ -3,7 +3,7 @@
 import re
 
 from asel.problems import Problem
-from asel.vrptw import anneal, features, formats, generate
+from asel.vrptw import anneal, formats, generate, probes
 from asel.vrptw.instance import MAX_CUSTOMERS, Instance
 
 
@@ -27,7 +27,9 @@ PROBLEM = Problem(
     value=Instance.cost,
     solution_suffix=".sol",
     solution_text=formats.solution_text,
-    feature_sets=features.FEATURE_SETS,
+    read_solution=formats.read_solution,
+    walks=lambda routes: [[0, *route, 0] for route in routes],
+    feature_sets=probes.FEATURE_SETS,
     family_of=_benchmark_class,
     first_customers=Instance.first_customers,
 )

@@ -69,7 +69,7 @@ def _insert(
                 customer = unrouted[slot]
                 if load + nodes.demand[customer] <= nodes.capacity + SLACK:
                     cost, position = _cheapest_place(nodes, route, size, leave, latest, customer, detour)
-                    if far * distance[0, customer] - cost > best:
+                    if far * distance[0, customer] - cost > best + SLACK:
                         chosen, place, best = slot, position, far * distance[0, customer] - cost
         sizes[routes], routes, begin = size, routes + 1, begin + size + 1
     return routes
@@ -102,6 +102,6 @@ def _cheapest_place(
         arrival = leave_time(nodes, departure, route[position - 1], customer) + nodes.distance[own, after]
         added = nodes.distance[before, own] + nodes.distance[own, after] - nodes.distance[before, after]
         cost = detour * added + (1 - detour) * (max(arrival, nodes.ready[after]) + nodes.service[after] - leave[at])
-        if (arrival <= latest[at] + SLACK / 2) & (cost < least):
+        if (arrival <= latest[at] + SLACK / 2) & (cost < least - SLACK):
             least, place = cost, position
     return least, place

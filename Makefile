@@ -1,0 +1,75 @@
+# make all    every stage for both problems, on generated instances, into $(OUT)
+# make test   ruff, mypy and pytest
+# make data   download the public benchmarks into $(DATA)
+# make paper-tsp | paper-vrptw | aslib   the experiments on those (experiments/*.mk)
+# make models | model-scores | bench     rebuild the shipped models; score them; time everything beside its peers
+
+PYTHON ?= python3
+VENV ?= .venv
+# Pinned, because a bare "torch" pulls gigabytes of CUDA libraries.
+TORCH ?= torch==2.13.0
+DATA ?= data
+OUT ?= out
+JOBS ?= 2
+
+SHELL := bash
+.SHELLFLAGS := -eu -o pipefail -c
+.DELETE_ON_ERROR:
+.SECONDEXPANSION:
+.SUFFIXES:
+.PHONY: all test data bench clean
+
+export PATH := $(if $(filter /%,$(VENV)),,$(CURDIR)/)$(VENV)/bin:$(PATH)
+INSTALLED := $(VENV)/installed
+CODE := $(INSTALLED) $(wildcard Makefile experiments/*.* bin/*.py asel/*.py asel/*/*.py asel/*/*.css)
+
+all: $(OUT)/summary.txt
+
+$(INSTALLED): setup.cfg pyproject.toml
+	$(PYTHON) -m venv $(VENV)
+	$(VENV)/bin/python -m pip install --quiet '$(TORCH)'
+	$(VENV)/bin/python -m pip install --quiet --editable '.[attention,aslib,cluster,report,test]'
+	touch $@
+
+test: $(INSTALLED)
+	ruff check .
+	ruff format --check .
+	mypy
+	pytest --numprocesses $(JOBS)
+
+data: $(INSTALLED)
+	python -m experiments.download data/sources.csv "$(DATA)" $(MIRROR)
+
+bench: $(INSTALLED)
+	$(VENV)/bin/python -m pip install --quiet --requirement bench/requirements.txt
+	python -m bench "$(DATA)" $(OUT)/bench $(ONLY)
+
+clean:
+	rm -rf $(OUT)/{summary.txt,tsp,vrptw,paper-tsp,paper-vrptw,aslib,models,model-scores,bench}
+
+include experiments/stages.mk
+
+# make all
+
+CONSTRUCTIONS := nearest_neighbor greedy insertion christofides
+
+$(OUT)/tsp/instances.csv: $(CODE)
+	$(call table,asel-generate tsp --count 280 --sizes 30 50 80 130 200 --dir $(@D)/instances)
+$(OUT)/tsp/%: SOLVE = --algorithms $(CONSTRUCTIONS) lk --solutions $(@D)/solutions
+$(OUT)/tsp/%: LABEL = --algorithms $(CONSTRUCTIONS)
+$(eval $(call study,$(OUT)/tsp,--selectors single_best majority rule:by=type logistic forest xgboost blend+adaptive))
+
+$(OUT)/vrptw/instances.csv: $(CODE)
+	$(call table,asel-generate vrptw --count 180 --sizes 25 50 100 --dir $(@D)/instances)
+$(OUT)/vrptw/%: SOLVE = --repetitions 10 --solutions $(@D)/solutions
+$(eval $(call study,$(OUT)/vrptw,--selectors single_best majority logistic svm attention:epochs=200 blend))
+
+$(OUT)/summary.txt: $(OUT)/tsp/report.html $(OUT)/vrptw/report.html
+	@for study in $(^D); do \
+	  printf '\n%s\n' "$$study"; \
+	  asel-evaluate $$study/predictions.csv --labels $$study/labels.csv --by selector 2>&1 > /dev/null; \
+	done > $@.part
+	@printf '\nRead the reports: %s and %s\n' $^ >> $@.part
+	@mv $@.part $@ && cat $@
+
+include experiments/paper_tsp.mk experiments/paper_vrptw.mk experiments/aslib.mk experiments/models.mk

@@ -1,0 +1,48 @@
+"""Instances, solvers and features from Python. Unlike the scripts, these run in the caller's process."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from asel import jit, problems
+from asel.errors import InputError, lookup
+from asel.tsp.instance import from_matrix, from_points
+from asel.vrptw.instance import build
+
+tsp_from_matrix, tsp_from_points, vrptw_from_arrays = from_matrix, from_points, build
+
+
+@dataclass(frozen=True)
+class Result:
+    value: float
+    solution: Any  # an array of cities from 0, or a list of routes without the depot
+    seconds: float
+
+
+def read(path: str | Path, problem: str | None = None) -> Any:
+    """An instance from a TSPLIB, CSV, Solomon or VRPLIB file."""
+    Path(path).stat()
+    if not (name := problem or problems.of_file(path)):
+        raise InputError(f'{path}: is not of a known kind; say problem="tsp" or "vrptw"')
+    return problems.get(name).read(path)
+
+
+def _problem_of(instance: object) -> problems.Problem:
+    for problem in map(problems.get, problems.MODULES):
+        if isinstance(instance, problem.instance_type):
+            return problem
+    raise InputError(f"a {type(instance).__name__} is not an instance; make one with asel.read or asel.tsp_from_points")
+
+
+def solve(instance: object, algorithm: str, seed: int = 1) -> Result:
+    """Run an algorithm, named as for asel-solve. Raises NoSolutionError if it does not apply or finds nothing."""
+    problem = _problem_of(instance)
+    run, began = problems.algorithm(problem.name, algorithm), jit.clock()
+    solution = run(instance, seed)
+    seconds = jit.clock() - began
+    return Result(problem.value(instance, solution), solution, seconds)
+
+
+def featurize(instance: object, feature_set: str = "all", seed: int = 1) -> dict[str, float | str]:
+    """The instance's features by name; the set "paper" gives only the paper's."""
+    return lookup(_problem_of(instance).feature_sets, feature_set, "feature set")(instance, seed)

@@ -1,0 +1,72 @@
+"""Arrays, dictionaries and data frames as the tables that the scripts read, so that one code path checks both."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from asel import columns, features, labelling, labels, runs, tables
+from asel.columns import Text
+from asel.errors import InputError
+
+
+def named_columns(data: Any, names: Sequence[str] | None, prefix: str) -> dict[str, Any]:
+    """From a data frame, a mapping of columns, one row or a list of rows as mappings, or a 2-D array."""
+    if hasattr(data, "columns"):
+        return {str(name): np.asarray(data[name]) for name in data.columns}
+    if isinstance(data, Mapping):
+        return {str(name): np.atleast_1d(column) for name, column in data.items()}
+    if len(data) and isinstance(data[0], Mapping):
+        return dict(columns.from_rows(data))
+    array = np.asarray(data)
+    if array.ndim != 2 or (names and len(names) != array.shape[1]):
+        raise InputError(
+            f"expected a table with a row for each instance and {len(names) if names else 'some'} columns, not {array.shape}"
+        )
+    return dict(zip(names or (f"{prefix}{number}" for number in range(array.shape[1])), array.T, strict=True))
+
+
+def _text(column: Any) -> Text:
+    if isinstance(column, Text):
+        return column
+    if (array := np.asarray(column)).dtype.kind in "biuf":
+        return Text.of(columns.format_numbers(array))
+    return Text.of("" if cell is None or str(cell) in ("nan", "<NA>") else str(cell) for cell in column)
+
+
+def to_table(name: str, data: Mapping[str, Any]) -> tables.Table:
+    """An error's place is the row's number, from 0."""
+    cells = {key: _text(column) for key, column in data.items()}
+    if len(lengths := set(map(len, cells.values()))) != 1 or 0 in lengths:
+        raise InputError(f"{name}: needs columns of one length, with at least one row, not of {sorted(lengths)}")
+    rows = lengths.pop()
+    return tables.Table(cells, [tables.Source(name, ",")], np.zeros(rows, np.int64), np.arange(rows))
+
+
+def _row_names(count: int) -> list[str]:
+    return [str(row).zfill(len(str(count))) for row in range(count)]
+
+
+def to_features(x: Any, names: Sequence[str] | None = None) -> features.Features:
+    data = named_columns(x, names, "x")
+    return features.parse(to_table("X", data | {"instance": _row_names(len(next(iter(data.values()), ())))}))
+
+
+def to_labels(
+    y: Any, algorithms: Sequence[str] | None, objective: str, limit: float | None, about: Mapping[str, Any]
+) -> labels.Labels:
+    """`y` has a column of results for each algorithm, missing for a failure. `about` has a cell for each instance."""
+    results = named_columns(y, algorithms, "")
+    wide = to_table("y", results | {f" {name}": column for name, column in about.items() if column is not None})
+    row, algorithm = np.divmod(np.arange(len(wide) * len(results)), len(results))
+    measured = np.column_stack([wide.numbers(name, infinite=True) for name in results]).ravel()
+    solved = np.isfinite(measured) & ~((objective == "time") & (measured >= (limit or np.inf)))
+    long = {
+        "instance": Text(_row_names(len(wide)), row),
+        "algorithm": Text(list(results), algorithm),
+        "status": Text(["crash", "ok"], solved.astype(np.int64)),
+        "seconds" if objective == "time" else "value": np.where(solved, measured, np.nan),
+        "objective": Text.filled(objective, len(row)),
+        **{name: wide.text(f" {name}")[row] for name, column in about.items() if column is not None},
+    }
+    return labels.from_columns(labelling.label(runs.parse(to_table("y", long)), limit=limit), "y")

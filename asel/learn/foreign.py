@@ -1,0 +1,46 @@
+"""A user's own scikit-learn estimator as the learner. It can be cross-validated, but not saved."""
+
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from asel.arrays import Floats
+from asel.labels import Labels
+from asel.learn.choosers import Classifier
+from asel.learn.learners import Examples
+from asel.learn.predictors import Predictor
+
+
+def _fresh(estimator: Any, seed: int) -> Any:
+    """A clone, seeded wherever the user left that open."""
+    from sklearn.base import clone
+
+    unseeded = [
+        name for name, value in estimator.get_params().items() if name.endswith("random_state") and value is None
+    ]
+    return clone(estimator).set_params(**dict.fromkeys(unseeded, seed))
+
+
+def classifier(estimator: Any, examples: Examples) -> Predictor:
+    model = _fresh(estimator, examples.seed).fit(examples.x, examples.y)
+    return partial(_class_shares, model, examples.y.max() + 1)
+
+
+def _class_shares(model: Any, classes: int, x: Floats) -> Floats:
+    if not len(x):
+        return np.empty((0, classes))
+    return model.predict_proba(x) if hasattr(model, "predict_proba") else np.eye(classes)[model.predict(x)]
+
+
+def regressor(estimator: Any, x: Floats, labels: Labels, seed: int) -> Classifier:
+    from sklearn.multioutput import MultiOutputRegressor
+    from sklearn.utils import get_tags
+
+    model, count = _fresh(estimator, seed), len(labels.algorithms)
+    model = model if get_tags(model).target_tags.multi_output else MultiOutputRegressor(model)
+    return Classifier(partial(_least_loss, model.fit(x, labels.loss), count), np.arange(count))
+
+
+def _least_loss(model: Any, algorithms: int, x: Floats) -> Floats:
+    return np.eye(algorithms)[model.predict(x).reshape(len(x), -1).argmin(axis=1) if len(x) else []]

@@ -1,0 +1,1 @@
+"""The report: what the stages' tables say, for people."""

@@ -1,0 +1,178 @@
+"""The report's charts. Each function draws on the axes that it is given."""
+
+import io
+import warnings
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+
+from asel.arrays import Floats, Ints
+from asel.errors import import_extra
+from asel.labels import Labels
+from asel.learn import encoding
+from asel.predictions import Outcomes
+from asel.report.study import Drawing
+from asel.report.verdict import Standing
+
+Chart = Callable[[Any], None]
+
+COLOURS = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#6a3d9a")  # safe for colour blindness
+GREY = "#a0a6ad"
+_MOST_MARKS = 1500
+_STYLE = {
+    "font.size": 10.5, "axes.spines.top": False, "axes.spines.right": False, "axes.edgecolor": GREY, "legend.frameon": False,
+    "legend.fontsize": 9, "text.parse_math": False, "svg.hashsalt": "asel", "pdf.fonttype": 42,
+    "axes.formatter.use_mathtext": False,
+}  # fmt: skip
+
+
+def render(chart: Chart, file_type: str) -> bytes:
+    matplotlib, output = import_extra("matplotlib", "report"), io.BytesIO()
+    with matplotlib.rc_context(_STYLE), warnings.catch_warnings():
+        warnings.simplefilter("ignore")  # a name in a script that the font lacks is no reason for noise
+        figure = import_extra("matplotlib.figure", "report").Figure((5.2, 3.9), layout="constrained")
+        chart(figure.add_subplot())
+        figure.savefig(output, format=file_type, metadata={"Date" if file_type == "svg" else "CreationDate": None})
+    return output.getvalue()
+
+
+def _short(name: str, length: int = 26) -> str:
+    return name if len(name) <= length else f"{name[: length - 9]}…{name[-8:]}"
+
+
+def _legend(axes: Any, marks: Sequence[Any], names: Sequence[str]) -> None:
+    axes.figure.legend(
+        marks,
+        [_short(name, 22) for name in names],
+        loc="outside lower center",
+        ncols=min(3, len(names)),
+        columnspacing=1,
+    )
+
+
+def _plain_ticks(*scales: Any) -> None:
+    for scale in scales:
+        scale.set_major_formatter(lambda value, _: f"{value:g}")
+        scale.set_minor_formatter("")
+
+
+def _rows(axes: Any, names: Sequence[str]) -> None:
+    axes.set_yticks(range(len(names)), map(_short, names))
+    axes.set_ylim(len(names) - 0.4, -0.6)
+    axes.figure.set_figheight(1.1 + 0.3 * len(names))
+
+
+def _sample(count: int) -> Ints:
+    return np.sort(np.random.default_rng(0).permutation(count)[:_MOST_MARKS])
+
+
+def gap_closed(axes: Any, ranked: Sequence[Standing]) -> None:
+    """Anything worse than -100% is pinned to the edge, so that it does not squeeze the rest."""
+    for row, each in enumerate(ranked):
+        colour = COLOURS[0] if each.gap_closed > 0 else GREY
+        axes.plot(np.clip([each.low, each.high], -1, 1), [row, row], color=colour, linewidth=2)
+        axes.plot(max(each.gap_closed, -1), row, "o" if each.gap_closed >= -1 else "<", color=colour)
+    for place, name in ((0, "single best"), (1, "oracle")):
+        axes.axvline(place, color="#444", linewidth=0.8, linestyle="--", zorder=0)
+        axes.text(place, 1.02, name, transform=axes.get_xaxis_transform(), ha="center", fontsize=9)
+    _rows(axes, [each.selector for each in ranked])
+    axes.xaxis.set_major_formatter(lambda value, _: f"{value:.0%}")
+    axes.set_xlabel("gap closed, with its 95% interval")
+
+
+def profile(axes: Any, labels: Labels, outcomes: Outcomes | None, selector: str | None) -> None:
+    """The share of instances solved within a time, or within a regret, by the best few algorithms and a selector."""
+    timed = labels.objective == "time"
+    cost = labels.success_seconds if timed else labels.loss - labels.loss.min(axis=1, keepdims=True)
+    cost = np.where(labels.ok_runs > 0, cost, np.inf)
+    shown = np.argsort(labels.loss.mean(axis=0), kind="stable")[: len(COLOURS) - 1]
+    curves = [(labels.algorithms[a], cost[:, a], {"color": COLOURS[n]}) for n, a in enumerate(shown)]
+    if timed:
+        curves.append(("oracle", cost.min(axis=1), {"color": GREY, "linestyle": "--"}))
+    if outcomes is not None and selector:
+        own = np.where(
+            outcomes.failed > 0 if timed else outcomes.failed == 1, np.inf, outcomes.loss if timed else outcomes.regret
+        )
+        curves.append((selector, own[outcomes.selector.isin(selector)], {"color": "black", "linewidth": 2.2}))
+    positive = cost[np.isfinite(cost) & (cost > 0)]
+    low, high = (np.quantile(positive, 0.02), positive.max()) if len(positive) else (1e-3, 1.0)
+    grid = np.geomspace(min(low, high / 20), high * 1.05, 200)
+    marks = [
+        axes.plot(grid, np.searchsorted(np.sort(values), grid, "right") / len(values), **look)[0]
+        for _, values, look in curves
+    ]
+    axes.set(xscale="log", ylim=(0, 1.02), xlabel="seconds" if timed else "regret", ylabel="instances within it")
+    axes.yaxis.set_major_formatter(lambda value, _: f"{value:.0%}")
+    _plain_ticks(axes.xaxis)
+    _legend(axes, marks, [name for name, _, _ in curves])
+
+
+def instance_space(axes: Any, x: Floats, labels: Labels) -> None:
+    ranks = encoding.ranked(x, 0)(x)
+    ranks -= ranks.mean(axis=0)
+    rows = _sample(len(x))
+    places, winner = ranks[rows] @ np.linalg.eigh(ranks.T @ ranks)[1][:, [-1, -2]], labels.winner[rows]
+    wins = np.bincount(winner[winner >= 0], minlength=1)
+    shown = [algorithm for algorithm in np.argsort(-wins, kind="stable")[: len(COLOURS)] if wins[algorithm]]
+    groups = [(labels.algorithms[a], winner == a, COLOURS[n]) for n, a in enumerate(shown)]
+    groups += [("other or none", rest, GREY)] if (rest := ~np.isin(winner, shown)).any() else []
+    marks = [
+        axes.scatter(*places[chosen].T, s=16, color=colour, alpha=0.75, linewidths=0) for _, chosen, colour in groups
+    ]
+    axes.set(xticks=[], yticks=[], xlabel="first principal component", ylabel="second")
+    _legend(axes, marks, [name for name, _, _ in groups])
+
+
+def confusion(axes: Any, counts: Ints, algorithms: Sequence[str]) -> None:
+    shown = np.sort(np.argsort(-(counts.sum(axis=0) + counts.sum(axis=1)), kind="stable")[:8])
+    counts, names = counts[np.ix_(shown, shown)], [_short(algorithms[each], 18) for each in shown]
+    axes.pcolormesh(*[np.arange(len(shown))] * 2, counts, cmap="Blues", vmin=0, edgecolors="white")
+    for (best, picked), count in np.ndenumerate(counts):
+        axes.text(
+            picked, best, count, ha="center", va="center", color="white" if count > 0.6 * counts.max() else "black"
+        )
+    axes.set_xticks(range(len(names)), names, rotation=35, ha="right")
+    axes.set_yticks(range(len(names)), names)
+    axes.set(xlabel="picked", ylabel="best", ylim=(len(names) - 0.5, -0.5))
+
+
+def bars(axes: Any, names: Sequence[str], shares: Floats, label: str, target: float | None = None) -> None:
+    axes.barh(range(len(names)), shares, color=COLOURS[0], height=0.65)
+    if target is not None:
+        axes.axvline(target, color="#444", linewidth=0.8, linestyle="--")
+    _rows(axes, names)
+    axes.xaxis.set_major_formatter(lambda value, _: f"{100 * value:g}%")
+    axes.set_xlabel(label)
+
+
+def gaps(axes: Any, outcomes: Outcomes, rows: Ints) -> None:
+    rows = rows[_sample(len(rows))[:: max(1, min(len(rows), _MOST_MARKS) // 400)]]
+    true, predicted, missed = outcomes.true_gap_pct[rows], outcomes.gap_pct[rows], outcomes.covered[rows] == 0
+    top = 1.5 * max(true.max(), predicted.max(), 1)
+    axes.vlines(
+        true,
+        outcomes.gap_low_pct[rows],
+        outcomes.gap_high_pct[rows].clip(max=top),
+        color=GREY,
+        alpha=0.45,
+        linewidth=0.8,
+    )
+    kinds = ((~missed, COLOURS[0]), (missed, COLOURS[5]))
+    marks = [axes.scatter(true[chosen], predicted[chosen], s=12, color=colour, zorder=3) for chosen, colour in kinds]
+    axes.plot([0, top], [0, top], color="#444", linewidth=0.8, linestyle="--")
+    axes.set_xscale("symlog", linthresh=1, linscale=0.3)
+    axes.set_yscale("symlog", linthresh=1, linscale=0.3)
+    bottom = 0.6 * min(true.min(), predicted.min()) - 0.05
+    axes.set(xlim=(bottom, top), ylim=(bottom, top), xlabel="true gap (%)", ylabel="predicted gap (%)")
+    _plain_ticks(axes.xaxis, axes.yaxis)
+    _legend(axes, marks, ["inside its interval", "outside"])
+
+
+def solution(axes: Any, drawing: Drawing) -> None:
+    size = 3 if sum(map(len, drawing.lines)) < 400 else 0
+    for number, line in enumerate(drawing.lines):
+        axes.plot(*line.T, "-o", color=COLOURS[number % len(COLOURS)], linewidth=0.9, markersize=size)
+    axes.plot(*drawing.lines[0][0], "s", color="black")
+    axes.set_aspect("equal")
+    axes.set_axis_off()

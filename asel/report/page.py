@@ -1,0 +1,62 @@
+"""Sections as one self-contained HTML page, or their words and tables as Markdown or LaTeX."""
+
+import base64
+from collections.abc import Sequence
+from html import escape
+from pathlib import Path
+
+from asel import display, files
+from asel.report import figures
+from asel.report.sections import Section
+
+_NOTHING_EXTERNAL = "default-src 'none'; img-src data:; style-src 'unsafe-inline'"
+
+
+def html(title: str, sections: Sequence[Section]) -> str:
+    verdict, *rest = sections
+    links = "".join(f'<a href="#s{number}">{escape(each.title)}</a>' for number, each in enumerate(rest))
+    return f"""<!DOCTYPE html>
+<html lang="en">
+<meta charset="utf-8">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<meta http-equiv="Content-Security-Policy" content="{_NOTHING_EXTERNAL}">
+<link rel="icon" href="data:,">
+<title>{escape(title)} · asel report</title>
+<style>{Path(__file__).with_name("style.css").read_text()}</style>
+<header><p class="kicker">asel report · {escape(title)}</p>
+<h1>{escape(verdict.title)}</h1><p>{escape(verdict.text)}</p></header>
+<nav>{links}</nav>
+{"".join(_section(each, number) for number, each in enumerate(rest))}</html>
+"""
+
+
+def _section(section: Section, number: int) -> str:
+    parts = []
+    for caption, chart in section.charts.values():
+        image = base64.b64encode(figures.render(chart, "svg")).decode()
+        picture = f'<img alt="{escape(caption)}" src="data:image/svg+xml;base64,{image}">'
+        parts.append(f"<figure><figcaption>{escape(caption)}</figcaption>{picture}</figure>")
+    parts += [f'<div class="table">{display.table(table, style="html")}</div>' for table in section.tables]
+    code = f"<pre>{escape(section.code)}</pre>" if section.code else ""
+    heading = f"<h2>{escape(section.title)}</h2><p>{escape(section.text)}</p>"
+    return f'<section id="s{number}">{heading}<div class="parts">{"".join(parts)}</div>{code}</section>\n'
+
+
+def tables(sections: Sequence[Section], style: str) -> str:
+    mark = "%" if style == "latex" else "##"
+    blocks = [
+        block
+        for section in sections
+        if section.tables
+        for block in (
+            f"{mark} {display.words(section.title, style)}",
+            *(display.table(each, style=style) for each in section.tables),
+        )
+    ]
+    return "\n\n".join(blocks) + "\n"
+
+
+def save_figures(sections: Sequence[Section], folder: str) -> None:
+    for section in sections:
+        for name, (_, chart) in section.charts.items():
+            files.write(Path(folder, f"{name}.pdf"), figures.render(chart, "pdf"))

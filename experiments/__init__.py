@@ -1,0 +1,1 @@
+"""Helpers for the Make targets: the papers, ASlib, the shipped models and the downloads."""

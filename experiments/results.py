@@ -1,0 +1,177 @@
+"""An experiment's tables, gathered as Markdown.
+
+example:
+  python -m experiments.results aslib out/aslib/*/ > results.md
+"""
+
+import sys
+from argparse import Namespace
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from asel import cli, columns, display, labels, predictions, scores, tables
+from asel.arrays import Groups
+
+Row = dict[str, Any]
+Blocks = Iterator[tuple[str, list[Row]]]
+
+PICKS = ("accuracy", "accuracy_sd", "regret", "catastrophic", "n_regret", "n_test", "loss", "gap_closed")
+GAPS = ("gap_mae_pct", "gap_mae_pct_sd", "gap_r2_log", "coverage", "coverage_sd", "width_median_pct")
+TESTS = (
+    "metric",
+    "test",
+    "selector",
+    "difference",
+    "ci_low",
+    "ci_high",
+    "effect_dz",
+    "wins",
+    "statistic",
+    "p",
+    "p_adjusted",
+)
+
+
+def _only(rows: list[Row], names: Sequence[str]) -> list[Row]:
+    return [{name: row[name] for name in names} for row in rows]
+
+
+def _read(path: Path) -> list[Row]:
+    table = tables.read([path])
+    numeric = {
+        name
+        for name, column in table.columns.items()
+        if all(map(tables.is_number, filter(None, set(column.names) - {"inf", "-inf"})))
+    }
+    return columns.to_rows(
+        {name: table.numbers(name, infinite=True) if name in numeric else table.text(name) for name in table.columns}
+    )
+
+
+def _scores(study: Path, by: str, names: Sequence[str]) -> list[Row]:
+    labelled = labels.read(
+        [next(path for path in (study / "labels.csv", study.parent / "labels.csv") if path.exists())]
+    )
+    outcomes = predictions.join(predictions.read([study / "predictions.csv"]), labelled)
+    return _only(columns.to_rows(scores.VIEWS[by](outcomes, labelled)), [*dict.fromkeys(("selector", by)), *names])
+
+
+def _pivot(rows: list[Row], key: str, value: str) -> list[Row]:
+    """A row for each `key` and a column for each selector."""
+    wide: dict[str, Row] = {}
+    for row in rows:
+        wide.setdefault(row[key], {key: row[key]})[row["selector"]] = row[value]
+    return list(wide.values())
+
+
+def _means(path: Path, keys: Sequence[str], names: Sequence[str]) -> list[Row]:
+    table = tables.read([path])
+    groups = Groups(*(table.text(key).codes for key in keys))
+    found = {key: table.text(key)[groups.first] for key in keys}
+    return columns.to_rows(found | {name: groups.mean(table.numbers(name)) for name in names})
+
+
+def tsp(folders: Sequence[Path]) -> Blocks:
+    for source in (folders[0] / "authors", folders[0] / "ours"):
+        a, b = source / "protocol-a", source / "protocol-b"
+        fits = _means(a / "fits.csv", ["selector"], ["train_accuracy"])
+        importance = _means(a / "importance.csv", ["selector", "feature"], ["impurity", "importance"])
+        trees = [row for row in importance if row["selector"] in ("forest", "xgboost")]
+        blocks = {
+            "Protocol A over 10 fold seeds (Table 3)": [
+                row | fit for row, fit in zip(_scores(a, "selector", PICKS), fits, strict=True)
+            ],
+            "F1 by heuristic": _pivot(_scores(a, "algorithm", ["f1"]), "algorithm", "f1"),
+            "impurity importance (Table 4)": _pivot(trees, "feature", "impurity"),
+            "permutation importance on the test folds (Table 4)": _pivot(trees, "feature", "importance"),
+            "collinearity (Table 4)": _read(a / "collinearity.csv"),
+            "Protocol B over 30 seeds (Table 5)": _scores(b, "selector", ("accuracy", *GAPS)),
+            "the gap models' impurity importance (Table 6)": _pivot(
+                _means(b / "importance.csv", ["selector", "feature"], ["gap_impurity"]), "feature", "gap_impurity"
+            ),
+            "tests against forest+quantile, and of coverage against 90% (Table 7)": _only(
+                _read(b / "tests.csv"), TESTS
+            ),
+            "gaps by family": _scores(b, "family", ("gap_mae_pct", "coverage", "width_median_pct")),
+            "gaps by picked algorithm": _scores(
+                b, "algorithm", ("picks", "gap_mae_pct", "coverage", "width_median_pct")
+            ),
+            "Stage 2 given the true winner": _scores(source / "oracle", "selector", GAPS),
+            "accuracy with one family left out": _pivot(
+                _scores(source / "families", "family", ["accuracy"]), "family", "accuracy"
+            ),
+            "TSPLIB alone": _scores(source / "tsplib", "selector", PICKS),
+            **{
+                name: _read(path)
+                for name in ("ablation", "probe", "invariance", "timing")
+                if (path := source / f"{name}.csv").exists()
+            },
+        }
+        yield from ((f"{source.name}: {title}", rows) for title, rows in blocks.items())
+
+
+def vrptw(folders: Sequence[Path]) -> Blocks:
+    split, grouped = folders
+    names = ("accuracy", "accuracy_sd", "precision", "recall", "f1", "regret", "gap_closed")
+    yield "The paper's split, tuned (Table 2)", _scores(split, "selector", names)
+    yield (
+        "Tuned settings (Table 1)",
+        _only(_read(split / "fits.csv"), ("selector", "settings", "train_accuracy", "seconds")),
+    )
+    yield "F-test, and McNemar against attention (Table 3)", _only(_read(split / "tests.csv"), TESTS)
+    yield "Cross-validation grouped by Solomon file, untuned", _scores(grouped, "selector", names)
+    corrected = [row for row in _read(grouped / "tests.csv") if row["test"] == "corrected_t"]
+    yield "Against the majority", _only(corrected, TESTS)
+    yield (
+        "Permutation importance",
+        _pivot(_means(grouped / "importance.csv", ["selector", "feature"], ["importance"]), "feature", "importance"),
+    )
+    yield "Collinearity", _read(grouped / "collinearity.csv")
+
+
+def aslib(folders: Sequence[Path]) -> Blocks:
+    rows = [
+        row | {"scenario": folder.name} for folder in folders for row in _scores(folder, "selector", ["gap_closed"])
+    ]
+    wide = _pivot([row for row in rows if row["selector"] != "single_best"], "scenario", "gap_closed")
+    if timed := [row for row in wide if "blend+schedule" in row]:
+        means = {name: np.mean([row[name] for row in timed]) for name in timed[0] if name != "scenario"}
+        yield "Closed gap: runtime scenarios", [*timed, {"scenario": "mean", **means}]
+    if others := [row for row in wide if row not in timed]:
+        yield "Closed gap: solution quality", others
+
+
+def models(folders: Sequence[Path]) -> Blocks:
+    names = (
+        "n_test",
+        "accuracy",
+        "regret",
+        "gap_closed",
+        "gap_median_error_pct",
+        "coverage",
+        "width_median_pct",
+        "unfamiliar",
+    )
+    for folder in folders:
+        yield folder.name, _scores(folder, "selector", names)
+        if len(by_family := _scores(folder, "family", names)) > 1:
+            yield f"{folder.name} by family", by_family
+
+
+def gather(args: Namespace) -> None:
+    blocks = list(EXPERIMENTS[args.experiment](args.folders))
+    cli.write_text(
+        f"## {title}\n\n{display.table(columns.from_rows(rows), style='markdown')}\n\n" for title, rows in blocks
+    )
+
+
+EXPERIMENTS = {"tsp": tsp, "vrptw": vrptw, "aslib": aslib, "models": models}
+
+if __name__ == "__main__":
+    parser = cli.parser("results", __doc__)
+    parser.add_argument("experiment", choices=EXPERIMENTS)
+    parser.add_argument("folders", nargs="+", type=Path)
+    sys.exit(cli.run(gather, parser, None))

@@ -1,0 +1,40 @@
+# The stages as rules. A study is a folder of tables under their usual names; SOLVE, FEATURIZE, LABEL and TEST add flags.
+
+# $(call table,COMMAND): the target is the command's output. It appears only once that has succeeded, even if make
+# itself is killed, and the command is kept for the report.
+define table
+@mkdir -p $(@D)/commands && printf '%s\n' '$(subst ','\'',$(strip $1)) > $@' | tee $(@D)/commands/$(@F).sh
+@$1 > $@.part
+@mv $@.part $@
+endef
+
+# The runs that an interrupted solve had finished are kept, unless its inputs have changed since.
+$(OUT)/%/runs.csv: $(OUT)/%/instances.csv
+	@if [ -s $@.part ]; then mv $@.part $@.old; fi
+	@if [ ! $@.old -nt $< ]; then rm -f $@.old; fi
+	$(call table,asel-solve $< $(SOLVE) --jobs $(JOBS) $$(test ! -e $@.old || echo --resume $@.old))
+	@sed -i.bak 's/ $$(test .*)//' $(@D)/commands/$(@F).sh && rm -f $@.old $(@D)/commands/*.bak
+
+$(OUT)/%/features.csv: $(OUT)/%/instances.csv
+	$(call table,asel-featurize $< $(FEATURIZE) --jobs $(JOBS))
+
+$(OUT)/%/labels.csv: $(OUT)/%/runs.csv
+	$(call table,asel-label $< $(LABEL))
+
+# $(eval $(call study,FOLDER,TRAIN FLAGS[,FOLDER OF LABELS AND FEATURES])): from those two tables to a report.
+define study
+$1/predictions.csv: $(or $3,$1)/labels.csv $(or $3,$1)/features.csv
+	$$(call table,asel-train $$< --features $$(word 2,$$^) $2 --details $1 --jobs $$(JOBS))
+$1/scores.csv: $1/predictions.csv
+	$$(call table,asel-evaluate $$< --labels $(or $3,$1)/labels.csv $$(EVALUATE))
+$1/tests.csv: $1/scores.csv
+	$$(call table,asel-test-significance $$< $$(TEST))
+$1/report.html: $1/tests.csv
+	$$(call table,asel-report $1 $(if $3,--labels $3/labels.csv --features $3/features.csv) --title $(1:$(OUT)/%=%))
+endef
+
+# Files that only pattern rules mention are tables to audit, not litter for make to delete.
+.SECONDARY:
+
+# $(call needs,FOLDER): stop with one line if the public data is missing.
+needs = @test -d "$(DATA)/$1" || { echo '$(DATA)/$1 is missing: run "make data", or set DATA' >&2; exit 2; }

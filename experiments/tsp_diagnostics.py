@@ -1,0 +1,141 @@
+"""The TSP paper's diagnostics that are more than a call of asel-train.
+
+example:
+  python -m experiments.tsp_diagnostics ablation out/paper-tsp/ours > ablation.csv
+"""
+
+import sys
+from argparse import Namespace
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from sklearn.model_selection import StratifiedKFold, cross_val_score
+from sklearn.tree import DecisionTreeClassifier
+
+import asel
+from asel import cli, columns, features, frames, instances, jit, labels, predictions, scores
+from asel.columns import Text
+from asel.learn import selectors, splits, training
+from asel.learn.model import Model
+from asel.parallel import Pool
+from asel.tsp.instance import Instance
+
+Rows = Iterator[dict[str, Any]]
+
+FACTORS = (0.01, 10, 1000)
+LARGEST_MATRIX = 2500
+SIZE_BANDS = (0, 130, 250, 500, 800, 2000, 6000)
+
+
+def _dataset(folder: Path, drop: tuple[str, ...] = ()) -> training.Dataset:
+    return training.dataset(labels.read([folder / "labels.csv"]), features.read([folder / "features.csv"]), drop)
+
+
+def ablation(folder: Path, pool: Pool) -> Rows:
+    """Protocol A over two fold seeds, without each feature in turn."""
+    for name in ("", *_dataset(folder).features.columns):
+        data = _dataset(folder, (name,) if name else ())
+        chosen, parts = list(map(selectors.parse, ("forest", "xgboost"))), splits.stratified(data.labels, 5, 2, 1)
+        table = columns.concatenate(
+            [fit.predictions for fit in training.fits(chosen, data, parts, selectors.Options(), pool)]
+        )
+        found = columns.to_rows(
+            scores.by_selector(predictions.join(frames.to_table(name, table), data.labels), data.labels)
+        )
+        yield {"without": name or "(nothing)"} | {
+            f"{row['selector']}_{key}": row[key] for row in found for key in ("accuracy", "regret")
+        }
+
+
+def probe(folder: Path, pool: Pool) -> Rows:
+    """How well a tree of depth 2 tells a matrix from points by one feature."""
+    described = _dataset(folder).features.columns
+    kind = described.pop("type")
+    assert isinstance(kind, Text)
+    explicit, folds = kind.isin("EXPLICIT"), StratifiedKFold(5, shuffle=True, random_state=1)
+    yield {"feature": "(none)", "accuracy": max(explicit.mean(), 1 - explicit.mean())}
+    for name, column in described.items():
+        tree = DecisionTreeClassifier(max_depth=2, random_state=1)
+        yield {"feature": name, "accuracy": cross_val_score(tree, np.c_[column], explicit, cv=folds).mean()}
+
+
+def _both_stages(folder: Path) -> Model:
+    data = _dataset(folder)
+    return selectors.fit(selectors.parse("forest+quantile"), data.features, data.labels, selectors.Options())[0]
+
+
+def _instances(folder: Path) -> Iterator[Instance]:
+    return (asel.read(entry.path) for entry in instances.read([str(folder / "instances.csv")]))
+
+
+def _answer(model: Model, instance: Instance, kind: str | None = None) -> dict[str, Any]:
+    described = asel.featurize(instance, "paper")
+    return columns.to_rows(model.predict(frames.to_features(described | {"type": kind or described["type"]})))[0]
+
+
+def invariance(folder: Path, pool: Pool) -> Rows:
+    """Scale all the weights, as a matrix of the same declared type, and pass them through both stages."""
+    model, same = _both_stages(folder), []
+    for instance in _instances(folder):
+        if (n := instance.size) <= LARGEST_MATRIX:
+            weights, kind = (
+                instance.weights(*np.indices((n, n)).reshape(2, -1)).reshape(n, n),
+                asel.featurize(instance, "paper")["type"],
+            )
+            before = _answer(model, instance)
+            after = [_answer(model, asel.tsp_from_matrix(weights * factor), str(kind)) for factor in FACTORS]
+            same.append([[each[key] == before[key] for key in ("algorithm", "gap_pct")] for each in after])
+    for factor, (picks, gaps) in zip(FACTORS, np.sum(same, axis=0).tolist(), strict=True):
+        yield {"factor": factor, "trials": len(same), "same_pick": picks, "same_gap": gaps}
+
+
+def _best_of_three(work: Callable[..., object], *args: Any) -> float:
+    def once() -> float:
+        began = jit.clock()
+        work(*args)
+        return 1000 * (jit.clock() - began)
+
+    return min(once() for _ in range(3))
+
+
+def timing(folder: Path, pool: Pool) -> Rows:
+    """Milliseconds in a warm process: the features and a prediction, against running all four heuristics."""
+    model, measured = _both_stages(folder), []
+    for instance in _instances(folder):
+        each = {name: _best_of_three(asel.solve, instance, name) for name in model.algorithms}
+        pick, described = _answer(model, instance)["algorithm"], _best_of_three(asel.featurize, instance, "paper")
+        measured.append(
+            (instance.size, described, _best_of_three(_answer, model, instance), each[pick], sum(each.values()))
+        )
+    table = np.array(measured)
+    for low, high in zip(SIZE_BANDS, SIZE_BANDS[1:], strict=False):
+        if len(band := table[(low < table[:, 0]) & (table[:, 0] <= high)]):
+            means = dict(
+                zip(
+                    ("features_ms", "features_and_predict_ms", "pick_ms", "all_four_ms"),
+                    band.mean(axis=0)[1:],
+                    strict=True,
+                )
+            )
+            yield {
+                "cities": f"{low + 1}–{high}",
+                "instances": len(band),
+                **means,
+                "speedup": means["all_four_ms"] / means["features_and_predict_ms"],
+            }
+
+
+def diagnose(args: Namespace) -> None:
+    cli.write_table(columns.from_rows(list(DIAGNOSTICS[args.name](args.folder, Pool(args.jobs)))))
+
+
+DIAGNOSTICS = {"ablation": ablation, "probe": probe, "invariance": invariance, "timing": timing}
+
+if __name__ == "__main__":
+    parser = cli.parser("tsp_diagnostics", __doc__)
+    parser.add_argument("name", choices=DIAGNOSTICS)
+    parser.add_argument("folder", type=Path)
+    parser.add_argument("--jobs", type=cli.count, default=1)
+    sys.exit(cli.run(diagnose, parser, None))

@@ -1,0 +1,55 @@
+"""A real Dask scheduler and two workers on this machine."""
+
+import json
+import subprocess
+import sys
+
+import pytest
+
+from support import command, rows, run, table, wait_until, without_times, write
+
+
+@pytest.fixture
+def cluster(tmp_path):
+    dask, found = [sys.executable, "-m", "dask"], tmp_path / "scheduler.json"
+    shared = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0", "--scheduler-file", found]
+    quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL, "cwd": "/"}
+    processes = [subprocess.Popen([*dask, "scheduler", "--port", "0", *shared], **quiet)]
+    try:
+        wait_until(lambda: found.exists() and found.read_text().strip().endswith("}"))
+        for _ in range(2):
+            processes.append(subprocess.Popen([*dask, "worker", "--nthreads", "1", "--no-nanny", *shared], **quiet))
+        yield json.loads(found.read_text())["address"], processes[1:]
+    finally:
+        for process in processes:
+            process.kill()
+            process.wait()
+
+
+def test_a_cluster_that_loses_a_worker_gives_the_local_tables(cluster, tmp_path, toy):
+    address, workers = cluster
+    write(
+        tmp_path / "instances.csv",
+        run("generate", "tsp", "--count", 12, "--sizes", 40, "--dir", "x", cwd=tmp_path).stdout,
+    )
+    # The command notes which worker ran it: the parent of its helper.
+    solver = "own=sh -c 'ps -o ppid= -p $PPID >> workers; sleep 0.2; wc -c < $0' {path}"
+    solve = "solve", "instances.csv", "--algorithms", "greedy", "lk:kicks=9", "--command", solver
+    others = (
+        ("featurize", "instances.csv"),
+        ("train", toy[0], "--features", toy[1], "--selectors", "blend:trees=10", "logistic"),
+    )
+
+    with subprocess.Popen(command(*solve, "--scheduler", address), stdout=-1, text=True, cwd=tmp_path) as solving:
+        wait_until(
+            lambda: (tmp_path / "workers").exists() and str(workers[0].pid) in (tmp_path / "workers").read_text(), 200
+        )
+        workers[0].kill()
+        assert solving.poll() is None
+        remote = rows(solving.communicate(timeout=200)[0])
+
+    assert without_times(remote) == without_times(table(*solve, cwd=tmp_path))
+    for stage in others:
+        assert without_times(table(*stage, "--scheduler", address, cwd=tmp_path)) == without_times(
+            table(*stage, cwd=tmp_path)
+        )

@@ -1,0 +1,194 @@
+import os
+import shlex
+import signal
+import subprocess
+import sys
+
+import numpy as np
+import psutil
+import pytest
+
+import asel
+from asel.tsp import formats
+from support import CASES, alive, command, refusal, rows, run, table, wait_until, without_times, write
+
+PYTHON = shlex.quote(sys.executable)
+SMALL = CASES / "att.tsp"
+
+
+def outcomes(found):
+    return {row["algorithm"]: (row["status"], row["value"]) for row in found}
+
+
+def test_the_limit_stops_a_kernel_and_the_next_run_goes_on():
+    found = table("solve", SMALL, "--algorithms", "lk:kicks=2000000000", "nearest_neighbor", "--limit", 0.3)
+
+    assert list(outcomes(found).values()) == [("timeout", ""), ("ok", "964")]
+
+
+def test_a_run_that_finishes_late_keeps_its_value():
+    assert outcomes(table("solve", SMALL, "--algorithms", "nearest_neighbor", "--limit", 1e-7)) == {
+        "nearest_neighbor": ("timeout", "964")
+    }
+
+
+def test_a_crash_of_a_kernel_costs_one_row():
+    with subprocess.Popen(
+        command("solve", SMALL, "--algorithms", "greedy", "lk@600", "nearest_neighbor"), stdout=-1, text=True
+    ) as solve:
+        text = solve.stdout.readline() + solve.stdout.readline()
+        [helper] = psutil.Process(solve.pid).children()
+        busy = helper.cpu_times().user + 0.1
+        wait_until(lambda: helper.cpu_times().user > busy)
+        helper.kill()
+        found = rows(text + solve.stdout.read())
+
+    assert [row["status"] for row in found] == ["ok", "crash", "ok"]
+    assert "signal 9" in found[1]["note"]
+
+
+def test_a_written_tour_has_the_reported_length(tmp_path):
+    [row] = table("solve", SMALL, "--algorithms", "christofides", "--solutions", tmp_path)
+
+    instance = asel.read(SMALL)
+
+    assert instance.length(formats.read_tour(instance, tmp_path / "att.christofides.tour")) == float(row["value"])
+
+
+def test_each_kind_of_failure_of_a_command_costs_one_row():
+    solvers = {
+        "chatty": "sh -c 'seq 1000000; echo 42.5; echo'",
+        "crash": "sh -c 'echo 1; echo oops >&2; exit 3'",
+        "hang": "sleep 600",
+        "flood": "yes",
+        "words": "echo done",
+        "gives_up": "echo infeasible",
+        "greedy_for_memory": f"{PYTHON} -c 'import time; held = b\"x\" * 2**29; time.sleep(600)'",
+        "leaves_a_child": "sh -c 'sleep 600 & echo 7'",
+    }
+
+    found = table(
+        "solve",
+        SMALL,
+        "--limit",
+        5,
+        "--memory",
+        200,
+        "--jobs",
+        2,
+        *(f"--command={name}={text}" for name, text in solvers.items()),
+    )
+
+    statuses = ["ok", "crash", "timeout", "crash", "crash", "infeasible", "memout", "ok"]
+    assert [(row["status"], bool(row["note"])) for row in found] == [(status, status != "ok") for status in statuses]
+    assert (found[0]["value"], found[1]["note"], found[7]["value"]) == ("42.5", "exit status 3: oops", "7")
+    assert "more than 256 MB" in found[3]["note"]
+
+
+def test_a_path_stays_one_argument_and_meets_no_shell(tmp_path):
+    path = write(tmp_path / "a b; touch hit $(touch hit) {seed}.txt", "17\n")
+
+    [row] = table("solve", path.name, "--command", "cat=cat {path}", cwd=tmp_path)
+
+    assert (row["value"], list(tmp_path.iterdir())) == ("17", [path])
+
+
+@pytest.mark.parametrize("ending", ["limit", signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
+def test_no_solver_outlives_its_run(tmp_path, ending):
+    solver = "slow=sh -c 'timeout 600 sleep 600 & echo $$ $! > pids.part; mv pids.part pids; wait'"
+    flags = ["--limit", 1] if ending == "limit" else []
+    options = {"stdout": -1, "stderr": -1, "text": True, "cwd": tmp_path, "start_new_session": True}
+    interruptible = lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)  # noqa: E731 (a background job inherits "ignore")
+    solve = subprocess.Popen(command("solve", SMALL, "--command", solver, *flags), preexec_fn=interruptible, **options)
+    wait_until((tmp_path / "pids").exists)
+    if ending != "limit":
+        os.killpg(solve.pid, ending)
+
+    assert solve.communicate(timeout=60)[1] == ""
+    wait_until(lambda: not any(alive(int(pid)) for pid in (tmp_path / "pids").read_text().split()), 5)
+
+
+def test_a_killed_solve_does_not_pass_for_finished_and_resumes_without_loss(tmp_path, monkeypatch):
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
+    paths = [write(tmp_path / f"{name}.in", "") for name in "abcde"]
+    # b hangs the first time, so that c, d and e finish before their turn to be written.
+    solver = "s=sh -c 'echo $0 >> log; test $0 != b -o -e again || sleep 600; echo {seed}' {instance}"
+    arguments = *paths, "--command", solver, "--jobs", 2
+    with (tmp_path / "old.csv").open("w") as output:
+        solve = subprocess.Popen(command("solve", *arguments), stdout=output, cwd=tmp_path)
+    wait_until(lambda: sum(path.read_text().count("\n") for path in tmp_path.rglob("*.jsonl")) >= 3)
+    solve.kill()
+    solve.wait()
+    write(tmp_path / "again", "")
+
+    assert "cut short" in refusal("label", tmp_path / "old.csv")
+    resumed = table("solve", *arguments, "--resume", "old.csv", cwd=tmp_path)
+
+    assert sorted((tmp_path / "log").read_text().split()) == list("abbcde")
+    assert without_times(resumed) == without_times(table("solve", *arguments, cwd=tmp_path))
+
+
+def test_resuming_keeps_other_runs_and_refuses_another_seed(tmp_path):
+    old = write(tmp_path / "old.csv", run("solve", SMALL, "--algorithms", "greedy", "insertion").stdout)
+
+    found = table("solve", SMALL, "--algorithms", "insertion", "christofides", "--resume", old)
+
+    assert (found[:2], found[2]["algorithm"]) == (rows(old.read_text()), "christofides")
+    assert "another seed" in refusal("solve", SMALL, "--resume", old, "--seed", 2)
+
+
+def test_a_schedule_runs_in_order_until_one_step_succeeds():
+    picks = "instance,position,algorithm,budget\natt,2,unused,\natt,0,stuck,0.2\natt,1,quick,5\n"
+    solvers = "--command=stuck=sleep 600", "--command=quick=true", "--command=unused=true"
+
+    found = table("solve", SMALL, "--picks", "-", "--objective", "time", "--limit", 60, *solvers, stdin=picks)
+
+    assert [(row["algorithm"], row["status"], row["limit"]) for row in found] == [
+        ("stuck", "timeout", "0.2"),
+        ("quick", "ok", "5"),
+    ]
+
+
+def test_a_feature_command_that_fails_leaves_its_row_empty(tmp_path):
+    paths = [
+        write(tmp_path / f"{n}.in", text)
+        for n, text in enumerate(["size,3\nkind,dense\n", "nonsense\n", "kind,sparse\nsize,nan\n"])
+    ]
+
+    found = table("featurize", *paths, "--command", "cat {path}")
+
+    assert [(row["size"], row["kind"], bool(row["note"])) for row in found] == [
+        ("3", "dense", False),
+        ("", "", True),
+        ("", "sparse", False),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("flags", "message"),
+    [
+        (["--algorithms", "gredy"], 'unknown tsp algorithm "gredy"; choose from nearest_neighbor'),
+        (["--algorithms", "greedy@1"], "takes no time budget"),
+        (["--algorithms", "lk@soon"], 'seconds "soon"'),
+        (["--command", "./solver {path}"], "NAME=COMMAND"),
+        (["--command", "s=./absent {path}"], '"./absent" is not a program'),
+        (["--command", "s=cat {path} | wc"], "no shell runs it"),
+        (["--limit", "0"], "not a positive number"),
+        ([SMALL], "appears twice"),
+    ],
+)
+def test_refusals(flags, message):
+    assert message in refusal("solve", SMALL, *flags)
+
+
+def test_points_never_become_a_matrix(tmp_path):
+    points = np.random.default_rng(0).integers(0, 10**6, (30_000, 2))  # their matrix would take 7 GB
+    path = write(tmp_path / "large.tsp", formats.instance_text("large", asel.tsp_from_points(points, "EUC_2D")))
+
+    for script in ("solve", "featurize"):
+        process = subprocess.Popen(command(script, path), stdout=subprocess.DEVNULL)
+        _, status, usage = os.wait4(process.pid, 0)
+        process.returncode = status
+
+        assert status == 0
+        assert usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024) < 1.5 * 2**30

@@ -1,0 +1,76 @@
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.base import clone
+from sklearn.ensemble import GradientBoostingRegressor
+from sklearn.model_selection import cross_val_score
+from sklearn.svm import LinearSVC
+
+import asel
+from support import CASES, run, table
+
+
+@pytest.fixture(scope="module")
+def frames(toy):
+    x = pd.read_csv(toy[1], index_col="instance", float_precision="round_trip")
+    return x, pd.read_csv(toy[0], float_precision="round_trip").pivot(
+        index="instance", columns="algorithm", values="value"
+    )
+
+
+def test_solving_and_featurizing_match_the_scripts():
+    instance, [row] = asel.read(CASES / "att.tsp"), table("featurize", CASES / "att.tsp")
+
+    found = asel.featurize(instance)
+
+    assert asel.solve(instance, "nearest_neighbor").value == 964
+    assert found == {name: row[name] if name == "type" else float(row[name]) for name in found}
+
+
+def test_a_selector_from_frames_is_the_scripts_model(frames, toy, tmp_path):
+    x, y = frames
+    run("train", toy[0], "--features", toy[1], "--selectors", "blend:trees=20", "--save", tmp_path / "model.npz")
+
+    fitted = asel.Selector("blend:trees=20").fit(x, y)
+
+    assert fitted.explain(x) == asel.load(tmp_path / "model.npz").explain(x)
+    assert np.mean(fitted.predict(x[x.columns[::-1]]) == y.idxmin(axis=1)) > 0.9
+
+
+def test_arrays_keep_their_column_order_through_a_file(tmp_path):
+    x = np.random.default_rng(0).random((80, 12))
+    asel.Selector("tree", "max", algorithms=["low", "high"]).fit(x, np.c_[1 - x[:, 10], x[:, 10]]).save(
+        tmp_path / "m.npz"
+    )
+
+    assert asel.load(tmp_path / "m.npz").predict(x).tolist() == np.where(x[:, 10] > 0.5, "high", "low").tolist()
+
+
+@pytest.mark.parametrize("estimator", [LinearSVC(C=100), GradientBoostingRegressor(n_estimators=30)])
+def test_a_users_estimator_can_be_cross_validated_but_not_saved(frames, estimator, tmp_path):
+    assert asel.Selector(estimator).cross_validate(*frames)["gap_closed"] > 0.8
+    with pytest.raises(asel.InputError, match="cannot be saved"):
+        asel.Selector(estimator).fit(*frames).save(tmp_path / "m.npz")
+
+
+def test_scikit_learns_tools_accept_a_selector(frames):
+    tree = asel.Selector("tree")
+
+    learned, fixed = (
+        cross_val_score(each, *frames, cv=3).mean() for each in (tree, clone(tree).set_params(learner="single_best"))
+    )
+
+    assert fixed < learned <= 0
+
+
+def test_slips_are_input_errors(frames):
+    x, y = frames
+    for message, slip in {
+        "different indexes": lambda: asel.Selector().fit(x, y[::-1]),
+        "120 rows but y has 5": lambda: asel.Selector().fit(x, y.to_numpy()[:5]),
+        "not fitted": lambda: asel.Selector().predict(x),
+        "not an instance": lambda: asel.solve(np.eye(3), "greedy"),
+        "must be square": lambda: asel.tsp_from_matrix(np.ones((2, 3))),
+    }.items():
+        with pytest.raises(asel.InputError, match=message):
+            slip()

@@ -1,0 +1,94 @@
+import pytest
+
+from support import refusal, table
+
+
+def labels(text, *flags):
+    return {(row["instance"], row["algorithm"]): row for row in table("label", *flags, stdin=text)}
+
+
+def column(found, name):
+    return [float(row[name]) if row[name] else None for row in found.values()]
+
+
+def test_relative_losses_penalties_and_gaps():
+    found = labels(
+        "instance,algorithm,status,value,reference,reference_kind\n"
+        "x,a,ok,110,100,optimal\nx,b,ok,132,100,optimal\nx,c,crash,,100,optimal\nx,d,ok,110,100,optimal\n"
+    )
+
+    # b is 22/110 above the best; a failure costs 1 more than that.
+    assert column(found, "loss") == pytest.approx([0, 0.2, 1.2, 0])
+    assert column(found, "regret") == [0, pytest.approx(0.2), None, 0]
+    assert column(found, "gap_pct") == [10, 32, None, 10]
+    assert column(found, "is_best") == [1, 0, 0, 1]
+
+
+def test_repetitions_are_averaged_and_a_failed_one_is_penalised():
+    found = labels("instance,algorithm,repetition,status,value\nx,a,1,ok,10\nx,a,2,memout,\nx,b,1,ok,11\nx,b,2,ok,13\n")
+
+    assert column(found, "loss") == pytest.approx([(0 + 1.3) / 2, (0.1 + 0.3) / 2])
+    assert column(found, "value_sd") == [None, pytest.approx(2**0.5)]
+    assert (column(found, "ok_runs"), column(found, "is_best")) == ([1, 2], [0, 1])
+
+
+@pytest.mark.parametrize(
+    ("objective", "losses"),
+    [("max", [0.2, 0, 1.2]), ("min", [0, 0.25, 1.25]), ("max-abs", [2, 0, 100]), ("min-abs", [0, 2, 100])],
+)
+def test_each_objective_of_quality(objective, losses):
+    text = "instance,algorithm,status,value\nx,a,,8\nx,b,,10\nx,c,crash,\ny,a,,50\ny,b,,100\ny,c,,70\n"
+
+    assert column(labels(text, "--objective", objective), "loss")[:3] == pytest.approx(losses)
+
+
+def test_time_is_penalised_by_status_whatever_was_recorded():
+    text = (
+        "instance,algorithm,status,seconds,limit,objective\nx,a,ok,0,60,time\nx,b,crash,1,60,time\nx,c,ok,40,60,time\n"
+    )
+
+    assert column(labels(text), "loss") == [0, 600, 40]
+    assert column(labels(text, "--limit", "30", "--par", "2"), "loss") == [0, 60, 60]
+
+
+def test_a_late_run_cannot_win_but_has_a_gap():
+    found = labels("instance,algorithm,value,seconds\nx,a,100,9\nx,b,150,1\n", "--limit", "5")
+
+    assert (column(found, "is_best"), column(found, "gap_pct"), column(found, "loss")) == ([0, 1], [0, 50], [1, 0])
+
+
+def test_a_run_outside_the_portfolio_supplies_the_reference():
+    found = labels(
+        "instance,algorithm,value,reference\nx,a,120,110\nx,b,150,110\nx,lk,100,110\n", "--algorithms", "b", "a"
+    )
+
+    assert list(found) == [("x", "b"), ("x", "a")]
+    assert (column(found, "gap_pct"), found["x", "a"]["reference_kind"]) == ([50, 20], "best_run")
+
+
+def test_zeros_tie_and_nobody_wins_where_all_fail():
+    found = labels("instance,algorithm,status,value\nx,a,ok,0\nx,b,ok,0\ny,a,crash,\ny,b,skipped,\n")
+
+    assert (column(found, "loss"), column(found, "is_best")) == ([0, 0, 1, 1], [1, 1, 0, 0])
+
+
+def test_a_failure_is_never_free():
+    found = labels("instance,algorithm,status,value,objective\nx,a,ok,5,min-abs\nx,b,crash,,min-abs\n")
+
+    assert column(found, "loss") == [0, 1]
+
+
+@pytest.mark.parametrize(
+    ("rows", "message"),
+    [
+        ("x,a,1,,\nx,b,1,,\ny,a,1,,\n", '"b" on "y" is missing'),
+        ("x,a,1,,\nx,a,2,,\n", "stdin:3: repetition 1 of"),
+        ("x,a,9,10,optimal\n", "stdin:2: 9 beats the optimal reference"),
+        ("x,a,0,,\nx,b,1,,\n", "min-abs"),
+        ("x,a,-3,,\nx,b,1,,\n", "min-abs"),
+        ("x,a,,,\n", "stdin:2: a successful run has no value"),
+        ("x,a,5,3,\nx,b,5,4,\n", "another reference"),
+    ],
+)
+def test_errors(rows, message):
+    assert message in refusal("label", stdin="instance,algorithm,value,reference,reference_kind\n" + rows)
