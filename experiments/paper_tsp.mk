@@ -28,11 +28,11 @@ $(TSP_SOURCES:=/labels.csv): %/labels.csv: %/runs.csv
 	$(call table,asel-label $< --algorithms $(CONSTRUCTIONS) | python -m experiments.tsp_authors known-gaps -)
 
 define tsp_studies
-$(call study,$1/protocol-a,$(STAGE_1) --repeats 10,$1)
-$(call study,$1/protocol-b,$(STAGE_2),$1)
-$(call study,$1/oracle,$(STAGE_2) --oracle,$1)
-$(call study,$1/families,$(STAGE_1) --leave-out family,$1)
-$(call study,$1/tsplib,$(STAGE_1) --repeats 3)
+$$(eval $$(call study,$1/protocol-a,$(STAGE_1) --repeats 10 $$(DETAILS),$1))
+$$(eval $$(call study,$1/protocol-b,$(STAGE_2) $$(DETAILS),$1))
+$$(eval $$(call study,$1/oracle,$(STAGE_2) --oracle,$1))
+$$(eval $$(call study,$1/families,$(STAGE_1) --leave-out family,$1))
+$$(eval $$(call study,$1/tsplib,$(STAGE_1) --repeats 3))
 $1/protocol-b/%: TEST = --metrics gap_mae_pct gap_r2_log width_median_pct coverage accuracy
 $1/oracle/%: TEST = --metrics gap_mae_pct
 $1/tsplib/labels.csv: $1/labels.csv

@@ -17,12 +17,13 @@ $(PAPER_VRPTW)/instances.csv: $(CODE)
 $(PAPER_VRPTW)/%: SOLVE = --repetitions 30
 $(PAPER_VRPTW)/%: FEATURIZE = --set paper
 
-$(eval $(call study,$(PAPER_SPLIT),--selectors attention $(VRPTW_LEARNERS) --holdout 0.142 --group none --tune $(TRIALS),$(PAPER_VRPTW)))
+$(eval $(call study,$(PAPER_SPLIT),--selectors attention $(VRPTW_LEARNERS) --holdout 0.142 --group none \
+  --tune $(TRIALS) $(DETAILS),$(PAPER_VRPTW)))
 $(PAPER_SPLIT)/%: EVALUATE = --by instance
 $(PAPER_SPLIT)/%: TEST = --metrics correct --correction bonferroni
 
 $(eval $(call study,$(GROUPED),--selectors majority single_best attention attention_tokens $(VRPTW_LEARNERS) blend \
-  --repeats $(REPEATS),$(PAPER_VRPTW)))
+  --repeats $(REPEATS) $(DETAILS),$(PAPER_VRPTW)))
 
 $(PAPER_VRPTW)/results-$(TRIALS)-$(REPEATS).md: $(PAPER_SPLIT)/report.html $(GROUPED)/report.html
 	$(call table,python -m experiments.results vrptw $(^D))

@@ -9,11 +9,11 @@ define table
 endef
 
 # The runs that an interrupted solve had finished are kept, unless its inputs have changed since.
+RESUME = $(shell test $@.part -nt $< -o $@.old -nt $< && echo --resume $@.old)
 $(OUT)/%/runs.csv: $(OUT)/%/instances.csv
-	@if [ -s $@.part ]; then mv $@.part $@.old; fi
-	@if [ ! $@.old -nt $< ]; then rm -f $@.old; fi
-	$(call table,asel-solve $< $(SOLVE) --jobs $(JOBS) $$(test ! -e $@.old || echo --resume $@.old))
-	@sed -i.bak 's/ $$(test .*)//' $(@D)/commands/$(@F).sh && rm -f $@.old $(@D)/commands/*.bak
+	@if [ -e $@.part ] && [ -s $@.part -o ! -e $@.old ]; then mv $@.part $@.old; fi
+	$(call table,asel-solve $< $(SOLVE) --jobs $(JOBS) $(RESUME))
+	@rm -f $@.old
 
 $(OUT)/%/features.csv: $(OUT)/%/instances.csv
 	$(call table,asel-featurize $< $(FEATURIZE) --jobs $(JOBS))
@@ -22,9 +22,10 @@ $(OUT)/%/labels.csv: $(OUT)/%/runs.csv
 	$(call table,asel-label $< $(LABEL))
 
 # $(eval $(call study,FOLDER,TRAIN FLAGS[,FOLDER OF LABELS AND FEATURES])): from those two tables to a report.
+DETAILS = --details $$(@D)
 define study
 $1/predictions.csv: $(or $3,$1)/labels.csv $(or $3,$1)/features.csv
-	$$(call table,asel-train $$< --features $$(word 2,$$^) $2 --details $1 --jobs $$(JOBS))
+	$$(call table,asel-train $$< --features $$(word 2,$$^) $2 --jobs $$(JOBS))
 $1/scores.csv: $1/predictions.csv
 	$$(call table,asel-evaluate $$< --labels $(or $3,$1)/labels.csv $$(EVALUATE))
 $1/tests.csv: $1/scores.csv

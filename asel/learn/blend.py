@@ -29,8 +29,8 @@ def blend(x: Floats, labels: Labels, seed: int, *, trees: int = 0, leaf: int = 1
     import sklearn
     from sklearn.tree import DecisionTreeRegressor, ExtraTreeRegressor
 
-    cost = _cost(labels)
-    views, random = _views(cost, labels), np.random.RandomState(seed)
+    cost, views = _targets(labels)
+    random = np.random.RandomState(seed)
     columns, fitted = np.asfortranarray(x, np.float32), []
     with sklearn.config_context(skip_parameter_validation=True):
         for number in range(trees or min(500, max(100, 2_500_000 // len(x)))):
@@ -45,23 +45,21 @@ def blend(x: Floats, labels: Labels, seed: int, *, trees: int = 0, leaf: int = 1
     return Blend(forest, members, cost.astype(np.float32), labels.is_best)
 
 
-def _cost(labels: Labels) -> Floats:
-    """The loss to expect on a similar instance, where a run that only just met the limit may well miss it."""
-    if labels.objective != "time":
-        return labels.loss
-    risk = 1 - schedules.within(labels.limit, labels.success_seconds, schedules.LIMIT_BLUR)
-    return labels.loss + labels.ok_runs / labels.runs * risk * (labels.penalty - labels.limit)
-
-
-def _views(cost: Floats, labels: Labels) -> dict[str, Floats]:
-    regret = cost - cost.min(axis=1, keepdims=True)
+def _targets(labels: Labels) -> tuple[Floats, dict[str, Floats]]:
+    """The cost that a pick minimises, and the views of it that the trees regress."""
     if labels.objective == "time":
+        # On a similar instance, a run that only just met the limit may well miss it.
+        risk = 1 - schedules.within(labels.limit, labels.success_seconds, schedules.LIMIT_BLUR)
+        cost = labels.loss + labels.ok_runs / labels.runs * risk * (labels.penalty - labels.limit)
         small = float(np.median(labels.limit)) / 2
         log = np.log(labels.loss + small / 500)
     else:
-        small = float(np.median(regret[regret > 0])) if regret.any() else 1.0
-        log = np.log(regret + small / 2)
-    return {
+        # Regrets can differ a thousandfold, and one remote neighbour must not outvote all the close ones.
+        excess = labels.loss - labels.loss.min(axis=1, keepdims=True)
+        small = float(np.median(excess[excess > 0])) if excess.any() else 1.0
+        cost, log = 3 * small * np.log1p(excess / (3 * small)), np.log(excess + small / 2)
+    regret = cost - cost.min(axis=1, keepdims=True)
+    return cost, {
         "level": _side_by_side(cost, log),
         "contrast": _side_by_side(cost - 0.6 * cost.mean(axis=1, keepdims=True), log - log.mean(axis=1, keepdims=True)),
         "regret": _side_by_side(

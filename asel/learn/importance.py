@@ -12,7 +12,7 @@ from asel.learn import encoding
 from asel.learn.model import Model
 
 _SHUFFLES = 30
-_MOST_SHUFFLED_ROWS = 5000  # a large test part needs fewer shuffles for the same precision
+_PREDICTIONS = 9000  # about this many in all: many instances or features get fewer shuffles, but at least one
 
 
 def accuracy(model: Model, raw: Floats, labels: Labels) -> float:
@@ -23,7 +23,10 @@ def accuracy(model: Model, raw: Floats, labels: Labels) -> float:
 def of_features(model: Model, features: Features, labels: Labels, seed: int) -> list[dict[str, Any]]:
     """For each feature: the accuracy lost and the loss gained when it is shuffled, and its share of trees' impurity."""
     x, owners, rng = model.scaler(model.encoder(features)), np.array(model.encoder.owners), np.random.default_rng(seed)
-    shuffles, rows = int(np.clip(_MOST_SHUFFLED_ROWS // len(x), 2, _SHUFFLES)), np.arange(len(x))
+    shuffles, rows = (
+        int(np.clip(_PREDICTIONS // max(len(x) * len(model.encoder.features), 1), 1, _SHUFFLES)),
+        np.arange(len(x)),
+    )
     intact = model.chooser(x)[0]
     stages: dict[str, Any] = {
         "impurity": getattr(model.chooser, "predictor", None),
@@ -36,7 +39,7 @@ def of_features(model: Model, features: Features, labels: Labels, seed: int) -> 
         shuffled[:, owners == name] = x[:, owners == name][rng.permuted(np.tile(rows, (shuffles, 1)), axis=1).ravel()]
         picks = model.chooser(shuffled)[0].reshape(shuffles, -1)
         lost = labels.is_best[rows, intact].mean() - labels.is_best[rows, picks].mean(axis=1)
-        row = {"feature": name, "importance": lost.mean(), "importance_sd": lost.std(ddof=1)}
+        row = {"feature": name, "importance": lost.mean(), "importance_sd": lost.std(ddof=1) if shuffles > 1 else None}
         row["loss_increase"] = (labels.loss[rows, picks] - labels.loss[rows, intact]).mean()
         found.append(row | {stage: share[: len(owners)][owners == name].sum() for stage, share in shares.items()})
     if "gap_impurity" in shares:

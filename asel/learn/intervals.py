@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -36,16 +37,13 @@ class Task:
         return x, np.log1p(self.labels.gap_pct[instance, algorithm]), instance
 
 
-def _regress(task: Task, x: Floats, y: Floats, leaf: int = 2, **objective: Any) -> Trees:
+def _regress(task: Task, x: Floats, y: Floats, leaf: int = 2, **boosting: Any) -> Trees:
     if task.boosted:
-        return learners.boost(
-            x, y, task.seed, 300, max_depth=5, eta=0.05, alpha=0.1, min_child_weight=leaf - 1, **objective
-        )
+        return learners.boost(x, y, task.seed, 300, **{"max_depth": 5, "eta": 0.05, "alpha": 0.1} | boosting)
     from sklearn.ensemble import RandomForestRegressor
 
-    return export.forest(
-        RandomForestRegressor(200, min_samples_leaf=leaf, random_state=task.seed).fit(x, y).estimators_
-    )
+    forest = RandomForestRegressor(200, min_samples_leaf=leaf, random_state=task.seed)
+    return export.forest(forest.fit(x, y).estimators_)
 
 
 def quantile(task: Task) -> gaps.GapModel:
@@ -71,11 +69,14 @@ def adaptive(task: Task) -> gaps.GapModel:
     x, y, instance = task.rows(fitting)
     # Errors on rows that a model was fitted to are too small to learn their size from.
     fold = splits.deal(task.labels, _CROSS_FOLDS, np.random.default_rng(task.seed))[instance]
-    errors = np.ones(len(y))
+    errors, leaf = np.ones(len(y)), max(5, math.isqrt(len(y)) // 2)
+    regress = partial(_regress, task, max_depth=7, min_child_weight=leaf / 5)
     for held in (fold == number for number in np.unique(fold) if (fold != number).any()):
-        errors[held] = np.abs(y[held] - _regress(task, x[~held], y[~held])(x[held])[:, 0])
-    model = gaps.Conformal(_regress(task, x, y), _regress(task, x, errors, leaf=max(5, math.isqrt(len(y)) // 2)), 0.0)
+        errors[held] = np.abs(y[held] - regress(x[~held], y[~held])(x[held])[:, 0])
+    model = gaps.Conformal(regress(x, y), _regress(task, x, errors, leaf, min_child_weight=leaf), 0.0)
     scores, family = _scores(task, model, fitting, calibration), task.labels.family.codes[calibration]
+    # A family's quantile is only noise unless a few of its scores lie beyond it, so small families are pooled.
+    family = np.where(np.bincount(family)[family] * (1 - task.level) > 2.5, family, -1)
     of_families = [conformal_quantile(scores[family == code], task.level) for code in np.unique(family)]
     return replace(model, margin=max([conformal_quantile(scores, task.level), *filter(math.isfinite, of_families)]))
 

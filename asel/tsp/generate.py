@@ -106,7 +106,9 @@ def _distances(points: Floats, power: float = 2) -> Floats:
 
 
 def _whole(rng: Generator, weights: Floats) -> Instance:
-    return _mirrored((weights * _log_uniform(rng, 100, 10_000) / weights.mean()).round())
+    """Scaled so that rounding leaves the short edges anything from a few values to all distinct ones."""
+    short = np.sort(weights, axis=1)[:, 3].mean() or weights.mean() or 1
+    return _mirrored((weights * _log_uniform(rng, 3, 500) / short).round().clip(1, 1e12))
 
 
 def random_matrix(rng: Generator, n: int) -> Instance:
@@ -145,7 +147,7 @@ def high_dimensional(rng: Generator, n: int) -> Instance:
     dimensions = int(_log_uniform(rng, 3, 60))
     points = _blob_points(rng, n, dimensions) if rng.random() < 0.6 else rng.random((n, dimensions))
     if dimensions > 15 and rng.random() < 0.5:
-        return _mirrored(_distances((points > 0.5).astype(float), 1))
+        return _mirrored(_distances((points > 0.5).astype(float), 1).clip(1))
     return _whole(rng, _distances(points, rng.choice([1, 2])))
 
 

@@ -43,11 +43,7 @@ def _anneal(
         for _ in range(steps):
             move = moves.draw(nodes, state, kind, random)
             change = move[0]
-            # Beyond 37 temperatures, the chance is below the smallest draw but zero.
-            accepted = change < 0 or (
-                change < 37 * temperature and math.exp(-change / temperature) > jit.uniform(random)
-            )
-            if accepted and moves.feasible(nodes, state, kind, move):
+            if _accepts(change / temperature, jit.uniform(random)) and moves.feasible(nodes, state, kind, move):
                 if unsaved and change > 0:
                     _copy(state.plan, best)
                     unsaved = False
@@ -58,6 +54,12 @@ def _anneal(
         temperature *= cooling
     if unsaved:
         _copy(state.plan, best)
+
+
+@jit.inline
+def _accepts(rise: float, draw: float) -> bool:
+    """Metropolis' rule, exp(-rise) > draw. A cubic below exp(rise) settles most draws without the exponential."""
+    return draw * (1 + rise * (1 + rise * (1 / 2 + rise / 6))) < 1 and (draw < 1 - rise or draw < math.exp(-rise))
 
 
 @jit.kernel
