@@ -41,7 +41,10 @@ data: $(INSTALLED)
 	python -m experiments.download data/sources.csv "$(DATA)" $(MIRROR)
 
 bench: $(INSTALLED)
+	$(call needs,tsplib)
 	$(VENV)/bin/python -m pip install --quiet --requirement bench/requirements.txt
+	@g++ -E -x c++ - <<< '#include <lemon/core.h>' &> /dev/null || { apt-get update && apt-get install -y g++ liblemon-dev; } \
+	  || { echo 'make bench needs g++ and LEMON: sudo apt-get install g++ liblemon-dev' >&2; exit 2; }
 	python -m bench "$(DATA)" $(OUT)/bench $(ONLY)
 
 clean:

@@ -123,7 +123,7 @@ def read_features(folder: str | Path) -> Columns:
     for instance, values in scenario.by_instance("feature_values", "instance_id", *names).items():
         seconds = sum(_positive(costs.get(instance, {}).get(str(step))) or 0.0 for step in steps)
         presolved = any(statuses.get(instance, {}).get(str(step)) == "presolved" for step in steps)
-        row = {"instance": instance, "feature_seconds": seconds, "presolved": presolved}
+        row: Row = {"instance": instance, "feature_seconds": seconds, "presolved": presolved}
         for name in names:
             row[f"feature_{name}" if name.lower() in RESERVED else name] = (
                 None if values[name] in (math.inf, -math.inf) else values[name]
@@ -153,13 +153,15 @@ def write(folder: str | Path, runs: Runs, features: Features, folds: Columns) ->
     of_features = {"instance_id": features.instances, "repetition": np.ones(len(features), int)}
     tables: dict[str, dict[str, Any]] = {
         "algorithm_runs": {
-            "instance_id": runs.instance.tolist(), "repetition": runs.repetition, "algorithm": runs.algorithm.tolist(),
-            measure: measured, "runstatus": Text.of(status),
+            "instance_id": runs.instance.tolist(), "repetition": runs.repetition,
+            "algorithm": runs.algorithm.tolist(), measure: measured, "runstatus": Text.of(status),
         },
         "feature_values": of_features | features.columns,
         "feature_costs": of_features | {"all": features.seconds},
         "feature_runstatus": of_features | {"all": Text(["ok", "presolved"], features.presolved.astype(int))},
-        "cv": {"instance_id": list(folds["instance"]), "repetition": np.array(folds["repeat"]), "fold": np.array(folds["fold"])},
+        "cv": {
+            "instance_id": folds["instance"], "repetition": np.array(folds["repeat"]), "fold": np.array(folds["fold"]),
+        },
     }  # fmt: skip
     name, repeated = Path(folder).resolve().name, bool(runs.repetition.max() > 1)
     Path(folder, "description.txt").unlink(missing_ok=True)
@@ -171,14 +173,16 @@ def write(folder: str | Path, runs: Runs, features: Features, folds: Columns) ->
         files.write(
             Path(folder, f"{file}.arff"), arff.dumps({"relation": file, "attributes": attributes, "data": data})
         )
+    about_algorithm = {"configuration": "", "deterministic": not repeated}
     description = {
         "scenario_id": name, "performance_measures": [measure], "maximize": [runs.objective.startswith("max")],
         "performance_type": ["runtime" if timed else "solution_quality"], "asel_objective": runs.objective,
         "algorithm_cutoff_time": float(limits[0]) if len(limits) == 1 else "?",
         **dict.fromkeys(("algorithm_cutoff_memory", "features_cutoff_time", "features_cutoff_memory"), "?"),
         "features_deterministic": list(features.columns), "features_stochastic": None,
-        "metainfo_algorithms": {each: {"configuration": "", "deterministic": not repeated} for each in runs.algorithm.names},
-        "number_of_feature_steps": 1, "feature_steps": {"all": {"provides": list(features.columns)}}, "default_steps": ["all"],
+        "metainfo_algorithms": {each: dict(about_algorithm) for each in runs.algorithm.names},
+        "number_of_feature_steps": 1, "feature_steps": {"all": {"provides": list(features.columns)}},
+        "default_steps": ["all"],
     }  # fmt: skip
     files.write(Path(folder, "description.txt"), yaml.safe_dump(description, sort_keys=False, allow_unicode=True))
 

@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from itertools import groupby
 from typing import Any
 
@@ -43,7 +43,9 @@ def _cell(value: Any, name: str, style: str) -> str:
     return f"{value:,.0f}" if 1000 <= abs(value) < 1e15 else f"{value + 0:.4g}"
 
 
-def table(data: columns.Columns, names: Iterable[str] | None = None, style: str = "text") -> str:
+def table(
+    data: columns.Columns, names: Iterable[str] | None = None, style: str = "text", heading: Callable[[str], str] = str
+) -> str:
     """These columns, or all, rounded for reading. Empty ones are left out."""
     from tabulate import tabulate
 
@@ -51,7 +53,7 @@ def table(data: columns.Columns, names: Iterable[str] | None = None, style: str 
     cells = {name: [_cell(row[name], name, style) for row in rows] for name in (rows[0] if rows else ())}
     shown = {name: column for name, column in cells.items() if any(column)}
     align = ["left" if any(isinstance(row[name], str) for row in rows) else "right" for name in shown]
-    return tabulate(shown, "keys", STYLES[style], disable_numparse=True, colalign=align)
+    return tabulate(shown, list(map(heading, shown)), STYLES[style], disable_numparse=True, colalign=align)
 
 
 def advice(predictions: columns.Columns) -> str:

@@ -20,9 +20,8 @@ def named_columns(data: Any, names: Sequence[str] | None, prefix: str) -> dict[s
         return dict(columns.from_rows(data))
     array = np.asarray(data)
     if array.ndim != 2 or (names and len(names) != array.shape[1]):
-        raise InputError(
-            f"expected a table with a row for each instance and {len(names) if names else 'some'} columns, not {array.shape}"
-        )
+        wanted = len(names) if names else "some"
+        raise InputError(f"expected a row for each instance and {wanted} columns, not the shape {array.shape}")
     return dict(zip(names or (f"{prefix}{number}" for number in range(array.shape[1])), array.T, strict=True))
 
 

@@ -23,8 +23,8 @@ _OTHER_NAMES = {
 }
 _MISSING = ("na", "n/a", "#n/a", "nan", "null", "?", "-")
 _STATUS_OF_WORD = {name: name for name in runs.STATUSES} | {
-    "solved": "ok", "success": "ok", "to": "timeout", "t/o": "timeout", "oom": "memout", "mo": "memout", "error": "crash",
-    "failed": "crash", "fail": "crash", "other": "crash", "not_applicable": "skipped",
+    "solved": "ok", "success": "ok", "to": "timeout", "t/o": "timeout", "oom": "memout", "mo": "memout",
+    "error": "crash", "failed": "crash", "fail": "crash", "other": "crash", "not_applicable": "skipped",
 }  # fmt: skip
 _ABOUT_INSTANCE = ("family", "group", "reference", "reference_kind")
 

@@ -108,8 +108,9 @@ def _quality_losses(runs: Runs, instance: Ints, cost: Floats, sign: int) -> tupl
     undefined = (sign * best[instance] < 0) | ((best[instance] == 0) & (distance > 0))
     if undefined.any():
         which = instance[undefined.argmax()]
+        place = runs.table.place((runs.instance.codes == which).argmax())
         raise InputError(
-            f'{runs.table.place((runs.instance.codes == which).argmax())}: the best value on "{runs.instance.names[which]}" '
+            f'{place}: the best value on "{runs.instance.names[which]}" '
             f"is {sign * best[which] + 0.0:g}, so a relative loss is undefined; use the objective {runs.objective}-abs"
         )
     loss = np.where(distance == 0, 0, ratio(distance, np.abs(best[instance])))

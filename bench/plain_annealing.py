@@ -78,8 +78,8 @@ def _neighbour(routes: Routes, name: str, rng: random.Random) -> tuple[Routes, R
     return routes, [route]
 
 
-def plain_anneal(instance: Any, name: str, seed: int) -> float:
-    plain, rng, routes, temperature = Plain(instance), random.Random(seed), plain_start(instance), 35.0
+def plain_anneal(instance: Any, routes: Routes, name: str, seed: int) -> float:
+    plain, rng, temperature = Plain(instance), random.Random(seed), 35.0
     cost = best = plain.cost(routes)
     while temperature >= 0.1:
         for _ in range(50):

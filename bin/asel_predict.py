@@ -2,7 +2,7 @@
 """Pick an algorithm for each instance with a stored model. The table goes to stdout and a summary to stderr.
 
 example:
-  asel-featurize new.tsp | asel-predict --model model.npz
+  asel-featurize new.tsp | asel-predict --model tsp
 """
 
 import sys
@@ -23,7 +23,9 @@ def predict(args: Namespace) -> None:
 def main(argv: Sequence[str] | None = None) -> int:
     parser = cli.parser("asel-predict", __doc__)
     parser.add_argument("features", nargs="*", metavar="FEATURES.csv", help="feature tables (default: stdin)")
-    parser.add_argument("--model", required=True, metavar="MODEL", help="a file from asel-train --save")
+    parser.add_argument(
+        "--model", required=True, metavar="MODEL", help="a file from asel-train --save, or the shipped tsp or vrptw"
+    )
     return cli.run(predict, parser, argv)
 
 

@@ -7,6 +7,7 @@ example:
 import sys
 from argparse import Namespace
 from collections.abc import Callable, Iterator
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
@@ -110,7 +111,7 @@ def timing(folder: Path, pool: Pool) -> Rows:
             (instance.size, described, _best_of_three(_answer, model, instance), each[pick], sum(each.values()))
         )
     table = np.array(measured)
-    for low, high in zip(SIZE_BANDS, SIZE_BANDS[1:], strict=False):
+    for low, high in pairwise(SIZE_BANDS):
         if len(band := table[(low < table[:, 0]) & (table[:, 0] <= high)]):
             means = dict(
                 zip(

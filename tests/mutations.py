@@ -1,4 +1,4 @@
-"""Damaged copies of the sample files, for the readers and kernels. Run as a script, it prints how many it could read."""
+"""Damaged copies of the sample files, for the readers and kernels. As a script, prints how many it read."""
 
 import random
 import re

@@ -63,7 +63,10 @@ def test_class_scores_equal_scikit_learns(tmp_path):
 
 def test_gap_errors_and_coverage(tmp_path):
     labels = labelled(tmp_path, "instance,algorithm,value,reference\nx,a,110,100\ny,a,120,100\nz,a,150,100\n")
-    picks = "selector,instance,algorithm,gap_pct,gap_low_pct,gap_high_pct,level\ns,x,a,12,10,14,.9\ns,y,a,26,21,29,.9\ns,z,a,40,0,inf,.9\n"
+    picks = (
+        "selector,instance,algorithm,gap_pct,gap_low_pct,gap_high_pct,level\n"
+        + "s,x,a,12,10,14,.9\ns,y,a,26,21,29,.9\ns,z,a,40,0,inf,.9\n"
+    )
 
     [row] = table("evaluate", "--labels", labels, stdin=picks)
 

@@ -32,7 +32,7 @@ class Scheduler:
     budgets: Floats  # the lengths that a slice may have, rising
 
     def plan(self, main: int, left: float, rows: Ints | None = None, weights: Floats | None = None) -> Plan:
-        """Algorithms and budgets in running order, for `left` seconds. `rows` and `weights` are the similar instances."""
+        """Algorithms and budgets in running order, for `left` seconds, given the similar training rows."""
         uniform = np.full(len(self.sample), 1 / len(self.sample))
         if rows is None or weights is None:
             rows, weights = self.sample, uniform
@@ -46,7 +46,8 @@ class Scheduler:
 
     def _slices(self, main: int, left: float, seconds: Floats, chance: Floats, unsolved: Floats) -> Plan:
         """Greedily, the slice that most raises the chance of a solution, net of the time that the main solver loses."""
-        budgets, slices = self.budgets, []
+        budgets = self.budgets
+        slices: Plan = []
         # The same as `within`, with the powers taken once.
         slowness, scales = (seconds / self.limit) ** (1 / _SLICE_BLUR), (self.limit / budgets) ** (1 / _SLICE_BLUR)
         solves = chance / (1 + slowness * scales.astype(np.float32)[:, None, None])  # (budgets, instances, algorithms)

@@ -21,9 +21,8 @@ COLOURS = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#6
 GREY = "#a0a6ad"
 _MOST_MARKS = 1500
 _STYLE = {
-    "font.size": 10.5, "axes.spines.top": False, "axes.spines.right": False, "axes.edgecolor": GREY, "legend.frameon": False,
-    "legend.fontsize": 9, "text.parse_math": False, "svg.hashsalt": "asel", "pdf.fonttype": 42,
-    "axes.formatter.use_mathtext": False,
+    "font.size": 10.5, "axes.spines.top": False, "axes.spines.right": False, "axes.edgecolor": GREY,
+    "legend.frameon": False, "legend.fontsize": 9, "text.parse_math": False, "svg.hashsalt": "asel", "pdf.fonttype": 42,
 }  # fmt: skip
 
 
@@ -63,6 +62,13 @@ def _rows(axes: Any, names: Sequence[str]) -> None:
     axes.figure.set_figheight(1.1 + 0.3 * len(names))
 
 
+def _coloured(labels: Labels) -> list[tuple[int, str]]:
+    """The single best and the most frequent winners, each with the colour that it has in every chart."""
+    merit = labels.is_best.sum(axis=0).astype(float)
+    merit[labels.loss.mean(axis=0).argmin()] = np.inf
+    return list(zip(np.argsort(-merit, kind="stable").tolist(), COLOURS, strict=False))
+
+
 def _sample(count: int) -> Ints:
     return np.sort(np.random.default_rng(0).permutation(count)[:_MOST_MARKS])
 
@@ -86,8 +92,9 @@ def profile(axes: Any, labels: Labels, outcomes: Outcomes | None, selector: str 
     timed = labels.objective == "time"
     cost = labels.success_seconds if timed else labels.loss - labels.loss.min(axis=1, keepdims=True)
     cost = np.where(labels.ok_runs > 0, cost, np.inf)
-    shown = np.argsort(labels.loss.mean(axis=0), kind="stable")[: len(COLOURS) - 1]
-    curves = [(labels.algorithms[a], cost[:, a], {"color": COLOURS[n]}) for n, a in enumerate(shown)]
+    curves: list[tuple[str, Floats, dict[str, Any]]] = [
+        (labels.algorithms[algorithm], cost[:, algorithm], {"color": colour}) for algorithm, colour in _coloured(labels)
+    ]
     if timed:
         curves.append(("oracle", cost.min(axis=1), {"color": GREY, "linestyle": "--"}))
     if outcomes is not None and selector:
@@ -113,14 +120,13 @@ def instance_space(axes: Any, x: Floats, labels: Labels) -> None:
     ranks -= ranks.mean(axis=0)
     rows = _sample(len(x))
     places, winner = ranks[rows] @ np.linalg.eigh(ranks.T @ ranks)[1][:, [-1, -2]], labels.winner[rows]
-    wins = np.bincount(winner[winner >= 0], minlength=1)
-    shown = [algorithm for algorithm in np.argsort(-wins, kind="stable")[: len(COLOURS)] if wins[algorithm]]
-    groups = [(labels.algorithms[a], winner == a, COLOURS[n]) for n, a in enumerate(shown)]
-    groups += [("other or none", rest, GREY)] if (rest := ~np.isin(winner, shown)).any() else []
+    shown = {algorithm: colour for algorithm, colour in _coloured(labels) if algorithm in winner}
+    groups = [(labels.algorithms[algorithm], winner == algorithm, colour) for algorithm, colour in shown.items()]
+    groups += [("other or none", rest, GREY)] if (rest := ~np.isin(winner, list(shown))).any() else []
     marks = [
         axes.scatter(*places[chosen].T, s=16, color=colour, alpha=0.75, linewidths=0) for _, chosen, colour in groups
     ]
-    axes.set(xticks=[], yticks=[], xlabel="first principal component", ylabel="second")
+    axes.set(xticks=[], yticks=[], xlabel="first principal component", ylabel="second principal component")
     _legend(axes, marks, [name for name, _, _ in groups])
 
 

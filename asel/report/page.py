@@ -6,9 +6,16 @@ from html import escape
 from pathlib import Path
 
 from asel import display, files
+from asel.columns import Columns
 from asel.report import figures
 from asel.report.sections import Section
 
+_HEADINGS = {
+    "accuracy_sd": "± sd", "gap_mae_pct_sd": "± sd", "train_accuracy": "on training", "f1": "F1", "n_test": "tested",
+    "gap_mae_pct": "mean error", "gap_median_error_pct": "median error", "gap_r2_log": "R² (log)",
+    "width_median_pct": "median width", "ci_low": "from", "ci_high": "to", "effect_dz": "effect size",
+    "p_adjusted": "adjusted p", "vif": "VIF", "importance": "accuracy lost",
+}  # fmt: skip
 _NOTHING_EXTERNAL = "default-src 'none'; img-src data:; style-src 'unsafe-inline'"
 
 
@@ -30,13 +37,17 @@ def html(title: str, sections: Sequence[Section]) -> str:
 """
 
 
+def _table(table: Columns, style: str) -> str:
+    return display.table(table, style=style, heading=lambda name: _HEADINGS.get(name, name.replace("_", " ")))
+
+
 def _section(section: Section, number: int) -> str:
     parts = []
     for caption, chart in section.charts.values():
         image = base64.b64encode(figures.render(chart, "svg")).decode()
         picture = f'<img alt="{escape(caption)}" src="data:image/svg+xml;base64,{image}">'
         parts.append(f"<figure><figcaption>{escape(caption)}</figcaption>{picture}</figure>")
-    parts += [f'<div class="table">{display.table(table, style="html")}</div>' for table in section.tables]
+    parts += [f'<div class="table">{_table(table, "html")}</div>' for table in section.tables]
     code = f"<pre>{escape(section.code)}</pre>" if section.code else ""
     heading = f"<h2>{escape(section.title)}</h2><p>{escape(section.text)}</p>"
     return f'<section id="s{number}">{heading}<div class="parts">{"".join(parts)}</div>{code}</section>\n'
@@ -50,7 +61,7 @@ def tables(sections: Sequence[Section], style: str) -> str:
         if section.tables
         for block in (
             f"{mark} {display.words(section.title, style)}",
-            *(display.table(each, style=style) for each in section.tables),
+            *(_table(each, style) for each in section.tables),
         )
     ]
     return "\n\n".join(blocks) + "\n"

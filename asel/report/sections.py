@@ -177,7 +177,7 @@ def _features(study: Study, best: str | None) -> Iterator[Section]:
     name = best if best in table["selector"].names else table["selector"].at(-1)
     own = table["selector"].isin(name)
     groups = Groups(table["feature"].codes[own])
-    means = {
+    means: dict[str, Any] = {
         key: groups.mean(table[key][own])
         for key in ("importance", "loss_increase", "impurity", "gap_impurity")
         if key in table
@@ -197,7 +197,7 @@ def _features(study: Study, best: str | None) -> Iterator[Section]:
     yield Section(
         "Which features matter",
         f"What {name} loses on its test parts when one feature is shuffled. Impurity is the feature's share of the "
-        "trees' splits. A feature with a high variance inflation factor (vif) shares its credit with others.",
+        "trees' splits. A feature with a high variance inflation factor (VIF) shares its credit with others.",
         {"importance": ("Permutation importance", chart)},
         [_only(means, ("feature", "importance", "loss_increase", "impurity", "gap_impurity", "vif"), top)],
     )
@@ -207,7 +207,7 @@ def _tests(study: Study) -> Iterator[Section]:
     if tests := study.others.get("tests"):
         names = ("metric", "test", "selector", "baseline", "difference", "ci_low", "ci_high", "effect_dz", "p_adjusted")
         trusted = tests["test"].isin("corrected_t") if "corrected_t" in tests["test"].names else slice(None)
-        text = "A difference is the selector's score less the baseline's; the p-values are adjusted for multiple comparisons."
+        text = "A difference is the selector's score less the baseline's; p allows for multiple comparisons."
         more = (
             "" if isinstance(trusted, slice) else " Splits share training data, so only the corrected t-test is shown."
         )

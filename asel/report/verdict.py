@@ -73,7 +73,8 @@ def in_words(ranked: list[Standing], single_best: str) -> tuple[str, str]:
         )
     gain = (
         f"On instances it had not seen, {best.selector} lowers the mean loss from {best.single_best_loss:.4g} to "
-        f"{best.loss:.4g}. That closes {best.gap_closed:.0%} of the gap between the single best algorithm and a perfect choice"
+        f"{best.loss:.4g}. That closes {best.gap_closed:.0%} of the gap "
+        "between the single best algorithm and a perfect choice"
     )
     if np.isnan(best.p):
         return f"Selection may pay here: try {best.selector}.", f"{gain}. One instance is too few to test that."
@@ -82,5 +83,5 @@ def in_words(ranked: list[Standing], single_best: str) -> tuple[str, str]:
     evidence = f"{chance}, {best.test}" + (f", allowing for {len(rivals)} selectors" if len(rivals) > 1 else "")
     if best.p < ALPHA:
         return f"Selection pays here: use {best.selector}.", f"{gain} This is unlikely to be chance ({evidence})."
-    doubt = f"It could still be chance ({evidence}); more instances would settle it."
+    doubt = f"It could still be chance ({evidence}); more instances may settle it."
     return f"Selection may pay here: {best.selector} leads, but that is not proven.", f"{gain} {doubt}"

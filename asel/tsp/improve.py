@@ -1,5 +1,7 @@
 """The local searches: 2-opt, Or-opt and iterated Lin–Kernighan."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 from asel import jit
@@ -69,4 +71,4 @@ def _iterate(
     return best
 
 
-ALGORITHMS = {"two_opt": two_opt, "or_opt": or_opt, "lk": lk}
+ALGORITHMS: dict[str, Callable[..., Tour]] = {"two_opt": two_opt, "or_opt": or_opt, "lk": lk}

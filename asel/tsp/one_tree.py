@@ -96,7 +96,7 @@ def _clusters(tree: spanning.Tree) -> _Clusters:
 
 @jit.kernel
 def _pool_slopes(parent: Ints, gap: Floats, slope: Floats) -> None:
-    """Sum the cities' slopes in each cluster, then give each city the total of slope × gap over the clusters it is in."""
+    """Sum the slopes in each cluster, then give each city the total of slope × gap over the clusters it is in."""
     for node in range(len(parent) - 1):
         slope[parent[node]] += slope[node]
     slope[-1] = 0.0
@@ -140,13 +140,13 @@ def _one_tree(graph: Graph, toll: Floats, work: _Work) -> float:
     dearest, leaf, other = -np.inf, 0, 0
     for city in range(1, len(toll)):
         if degree[city] == 1:
-            second, head = np.inf, 0
+            second, reached = np.inf, 0
             for edge in range(graph.start[city], graph.start[city + 1]):
                 tolled = graph.weight[edge] + toll[city] + toll[graph.head[edge]]
                 if tolled < second and graph.head[edge] != tree.parent[city]:
-                    second, head = tolled, graph.head[edge]
+                    second, reached = tolled, graph.head[edge]
             if dearest < second < np.inf:
-                dearest, leaf, other = second, city, head
+                dearest, leaf, other = second, city, reached
     degree[leaf] += 1
     degree[other] += 1
     return bound + dearest if leaf else bound

@@ -45,7 +45,7 @@ def _grow_in_matrix(weights: Floats, tree: Tree, distance: Floats) -> None:
             if row[city] < distance[slot]:
                 distance[slot], tree.parent[city] = row[city], added
             if distance[slot] < least:
-                best, least = slot, distance[slot]
+                best, least = np.uint64(slot), distance[slot]
         order[size], order[best], distance[best] = order[best], order[size], distance[size]
         tree.weight[order[size]] = least
 

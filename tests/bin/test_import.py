@@ -104,12 +104,14 @@ def test_an_exported_scenario_reads_back_and_suits_the_independent_scorer(tmp_pa
     write(tmp_path / "features.csv", "instance,feature_seconds,presolved,size,kind\n" + described)
 
     shell(
-        """asel-import runs wide.csv --objective time --limit 10 | tee runs.csv | asel-export --features features.csv --dir S
+        """asel-import runs wide.csv --objective time --limit 10 | tee runs.csv |
+          asel-export --features features.csv --dir S
         for table in runs features folds; do asel-import $table S > again-$table.csv; done
         cmp features.csv again-features.csv
         cmp <(asel-label runs.csv) <(asel-label again-runs.csv)
         asel-label runs.csv | tee labels.csv | asel-train --features features.csv --splits again-folds.csv \
-          --selectors blend:trees=10+schedule | tee picks.csv | asel-evaluate --labels labels.csv --by selector > scores.csv""",
+          --selectors blend:trees=10+schedule | tee picks.csv |
+          asel-evaluate --labels labels.csv --by selector > scores.csv""",
         tmp_path,
     )
 
@@ -117,10 +119,10 @@ def test_an_exported_scenario_reads_back_and_suits_the_independent_scorer(tmp_pa
     assert float(rows((tmp_path / "scores.csv").read_text())[0]["gap_closed"]) == pytest.approx(expected["gap_closed"])
 
 
-def scenario_scores(folder, tmp_path, selector):
+def scenario_scores(folder, tmp_path, flags):
     shell(
         f"""for table in runs features folds; do asel-import $table "{folder}" > $table.csv; done
-        asel-label runs.csv | tee labels.csv | asel-train --features features.csv --splits folds.csv {selector} |
+        asel-label runs.csv | tee labels.csv | asel-train --features features.csv --splits folds.csv {flags} |
           tee picks.csv | asel-evaluate --labels labels.csv --by selector > scores.csv""",
         tmp_path,
     )

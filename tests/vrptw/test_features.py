@@ -23,27 +23,10 @@ def test_the_26_features_of_three_customers():
     def shape(values):
         return [values.std(), stats.skew(values), stats.kurtosis(values)]
 
+    fleet, windows = [2, 80, 3, 5, 7], [6, 60, 100 / 3, *shape(widths), 90 / 80]
+    demands = [30, 90, *shape(demand), demand.std() / 80, 2, 0.75, 1.5]
     assert list(asel.featurize(instance, "paper").values()) == pytest.approx(
-        [
-            2,
-            80,
-            3,
-            5,
-            7,
-            30,
-            90,
-            *shape(demand),
-            demand.std() / 80,
-            2,
-            0.75,
-            1.5,
-            6,
-            60,
-            100 / 3,
-            *shape(widths),
-            90 / 80,
-        ]
-        + [0.25 / 3, 0.25, *shape(overlaps)]  # noqa: RUF005
+        [*fleet, *demands, *windows, 0.25 / 3, 0.25, *shape(overlaps)]
     )
 
 

@@ -1,0 +1,97 @@
+"""The manual's examples, run as printed in a folder like the checkout."""
+
+import os
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from support import ROOT, rows, shell
+
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+
+
+def blocks(page, language):
+    return re.findall(rf"^```{language}\n(.*?)^```", page.read_text(), re.DOTALL | re.MULTILINE)
+
+
+@pytest.fixture
+def checkout(tmp_path):
+    (tmp_path / "data").mkdir()
+    (tmp_path / "examples").symlink_to(ROOT / "examples")
+    public = Path(os.environ["ASEL_DATA"]).resolve().iterdir() if os.environ.get("ASEL_DATA") else ()
+    for name, folder in {each.name: each for each in [*public, ROOT / "data" / "samples"]}.items():
+        (tmp_path / "data" / name).symlink_to(folder)
+    return tmp_path
+
+
+def runnable(block, checkout):
+    """Not installing, nor the Make targets, which take minutes; and public data may be absent."""
+    folders = re.findall(r"data/(\w+)", block)
+    return not re.search(r"^(make|pip|source) ", block, re.MULTILINE) and all(
+        (checkout / "data" / name).exists() for name in folders
+    )
+
+
+def test_a_study_by_hand(checkout):
+    for block in blocks(ROOT / "docs" / "scripts.md", "sh"):
+        if runnable(block, checkout):
+            shell(block, checkout)
+
+    assert len(list((checkout / "tours").glob("towns.*.tour"))) == 1
+    assert "\\toprule" in (checkout / "tables.tex").read_text()
+    assert (checkout / "figures" / "selectors.pdf").read_bytes().startswith(b"%PDF")
+
+
+def test_the_tutorial_takes_six_commands_to_a_solved_instance(checkout):
+    tutorial, *others = blocks(ROOT / "docs" / "own-solvers.md", "sh")
+
+    shell(tutorial, checkout)
+    [answer], scores = (rows((checkout / f"{name}.csv").read_text()) for name in ("answer", "scores"))
+
+    assert len(re.findall(r"^\w", tutorial, re.MULTILINE)) <= 6
+    assert (answer["instance"], answer["status"]) == ("new", "ok")
+    assert sum(float(row["loss"]) - float(row["single_best_loss"]) for row in scores) < 0
+    for block in others:
+        if runnable(block, checkout):
+            shell(block, checkout)
+
+
+def test_the_python_page(checkout):
+    code = "\n".join(blocks(ROOT / "docs" / "python.md", "python"))
+
+    done = subprocess.run([sys.executable, "-c", code], cwd=checkout, capture_output=True, text=True)
+
+    assert done.returncode == 0, done.stderr
+    assert "gap_high_pct" in done.stdout
+
+
+def test_the_readmes_pipe_prints_what_it_shows(checkout):
+    [pipe] = [block for block in blocks(ROOT / "README.md", "sh") if runnable(block, checkout)]
+
+    done = shell(pipe, checkout)
+
+    printed = [line for line in (done.stderr + done.stdout).splitlines() if "compiling" not in line]
+    assert printed == blocks(ROOT / "README.md", "text")[0].splitlines()
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_and_make_targets_exist(page):
+    links = re.findall(r"\]\((?!http)([^)#]+)", page.read_text())
+    targets = re.findall(r"(?:^|`)make ([a-z][a-z-]+)", page.read_text(), re.MULTILINE)
+
+    assert [link for link in links if not (page.parent / link).exists()] == []
+    assert set(targets) <= {
+        "all",
+        "test",
+        "data",
+        "bench",
+        "clean",
+        "paper-tsp",
+        "paper-vrptw",
+        "aslib",
+        "models",
+        "model-scores",
+    }

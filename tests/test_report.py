@@ -1,0 +1,85 @@
+import re
+from html.parser import HTMLParser
+
+import pytest
+
+from support import refusal, run, write
+
+HOSTILE = "<script>alert(1)</script>"
+
+
+class Page(HTMLParser):
+    def __init__(self, text):
+        super().__init__()
+        self.tags, self.addresses, self.text = [], [], ""
+        self.feed(text)
+
+    def handle_starttag(self, tag, attributes):
+        self.tags.append(tag)
+        self.addresses += [value for name, value in attributes if name in ("src", "href")]
+
+    def handle_data(self, data):
+        self.text += data
+
+
+@pytest.fixture(scope="module")
+def study(toy, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("study")
+    for path in toy:  # every kind of name gets markup of HTML, TeX or Markdown in it
+        write(
+            folder / path.name,
+            re.sub(r"(?m)^(?=i\d)", HOSTILE, path.read_text())
+            .replace(",a,", ",$\\x{ <i>|,")
+            .replace("noise", "<u>")
+            .replace(",f1,", ",<b>,"),
+        )
+    picks = run(
+        "train",
+        folder / "labels.csv",
+        "--features",
+        folder / "features.csv",
+        "--selectors",
+        "single_best",
+        "tree+conformal",
+        "--details",
+        folder,
+    )
+    scores = run("evaluate", write(folder / "predictions.csv", picks.stdout), "--labels", folder / "labels.csv")
+    write(folder / "tests.csv", run("test-significance", stdin=scores.stdout).stdout)
+    return folder
+
+
+def test_the_page_is_self_contained_and_shows_names_as_text(study):
+    page = Page(run("report", study, "--title", HOSTILE).stdout)
+
+    assert "Selection pays here: use tree+conformal." in page.text
+    assert f"{HOSTILE}i0" in page.text
+    assert not {"script", "i", "u", "b"} & set(page.tags)
+    assert page.tags.count("img") == 7
+    assert all(address.startswith(("data:", "#")) for address in page.addresses)
+
+
+def test_sections_without_data_are_left_out(study):
+    text = run("report", "--labels", study / "labels.csv").stdout
+
+    assert re.findall("<h2>(.*?)</h2>", text) == ["The portfolio", "How this was made"]
+
+
+def test_a_selector_that_learned_nothing_is_not_recommended(toy, tmp_path):
+    picks = run("train", toy[0], "--features", toy[1], "--drop", "u", "kind", "--selectors", "knn").stdout
+
+    done = run("report", "--labels", toy[0], "--predictions", write(tmp_path / "p.csv", picks), "--format", "markdown")
+
+    assert done.stderr == "Selection does not pay here: run b.\n"
+
+
+def test_markdown_and_latex_escape_names(study):
+    markdown, latex = (run("report", study, "--format", style).stdout for style in ("markdown", "latex"))
+
+    assert "\\<script\\>" in markdown
+    assert "\\<i\\>\\|" in markdown
+    assert "\\$\\textbackslash{}x\\{" in latex
+
+
+def test_a_folder_without_labels_is_refused(tmp_path):
+    assert "holds no labels.csv" in refusal("report", tmp_path)
