@@ -25,10 +25,14 @@ class Groups:
             if combined.max(initial=0) >= 2**31:
                 combined = np.unique(combined, return_inverse=True)[1]
             combined = combined * (int(key.max(initial=0)) + 1) + key
-        _, first, inverse = np.unique(combined, return_index=True, return_inverse=True)
-        order = np.argsort(first, kind="stable")
-        self.first: Ints = first[order]
-        self.of_row: Ints = np.argsort(order, kind="stable")[inverse]
+        if combined.max(initial=0) > 8 * len(combined):
+            combined = np.unique(combined, return_inverse=True)[1]
+        rows, earliest = np.arange(len(combined)), np.full(combined.max(initial=0) + 1, len(combined))
+        np.minimum.at(earliest, combined, rows)
+        leader = earliest[combined]
+        self.first: Ints = np.flatnonzero(leader == rows)
+        self.of_row: Ints = (np.cumsum(leader == rows) - 1)[leader]
+        self.sizes: Ints = np.bincount(self.of_row)
 
     def __len__(self) -> int:
         return len(self.first)
@@ -39,10 +43,14 @@ class Groups:
         return int(repeats[0]) if len(repeats) else None
 
     def sum(self, values: Any) -> Floats:
-        return np.bincount(self.of_row, np.where(np.isnan(values), 0, values), len(self)).astype(float)
+        missing = np.isnan(values)
+        if missing.all():  # as in many columns of most tables
+            return np.zeros(len(self))
+        return np.bincount(self.of_row, np.where(missing, 0, values) if missing.any() else values, len(self))
 
     def count(self, values: Any) -> Ints:
-        return np.bincount(self.of_row[~np.isnan(values)], minlength=len(self))
+        known = ~np.isnan(values)
+        return self.sizes if known.all() else np.bincount(self.of_row[known], minlength=len(self))
 
     def mean(self, values: Any) -> Floats:
         return ratio(self.sum(values), self.count(values))
@@ -55,7 +63,9 @@ class Groups:
 
     def median(self, values: Floats) -> Floats:
         known = np.flatnonzero(~np.isnan(values))
-        ordered = np.append(values[known[np.lexsort((values[known], self.of_row[known]))]], np.nan)
+        rising = known[np.argsort(values[known])]
+        groups = self.of_row[rising].astype(np.min_scalar_type(len(self)))  # small integers sort in linear time
+        ordered = np.append(values[rising[np.argsort(groups, kind="stable")]], np.nan)
         count = self.count(values)
         start = np.cumsum(count) - count
         return np.where(count > 0, (ordered[start + (count - 1) // 2] + ordered[start + count // 2]) / 2, np.nan)

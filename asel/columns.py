@@ -4,14 +4,15 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import count
+from itertools import count, groupby
 from typing import Any
 
 import numpy as np
 
+from asel import numerals
 from asel.arrays import Groups, Ints
 
-_BLOCK_ROWS = 8192
+_BLOCK_CELLS = 2**15
 # What a spreadsheet would run as a formula. An apostrophe in front makes it text; readers take that off again.
 _FORMULA = re.compile(r"'*(?![-+]\d+(\.\d+)?$)[-=+@]")
 _NEEDS_QUOTES = re.compile(r'[",;\t\n\r]')
@@ -19,7 +20,7 @@ _NEEDS_QUOTES = re.compile(r'[",;\t\n\r]')
 
 @dataclass(frozen=True)
 class Text:
-    """A column as its distinct texts and a code for each row, so that work on rows is work on integers."""
+    """A column as its texts, mostly distinct, and a code for each row, so that work on rows is work on integers."""
 
     names: list[str]
     codes: Ints
@@ -95,21 +96,9 @@ def to_rows(table: Columns) -> list[dict[str, Any]]:
     return [dict(zip(table, row, strict=True)) for row in zip(*lists, strict=True)]
 
 
-def format_numbers(values: np.ndarray) -> list[str]:
-    """The shortest text that reads back as each value; missing ones are empty."""
-    import orjson  # ten times as fast as repr
-
-    values = np.ascontiguousarray(values, np.float64)
-    text = orjson.dumps(values, option=orjson.OPT_SERIALIZE_NUMPY)[1:-1].decode() + ","
-    cells = text.replace(".0,", ",").replace("null", "").split(",")[: len(values)]
-    for row in np.flatnonzero(np.isinf(values)).tolist():
-        cells[row] = repr(float(values[row]))
-    return cells
-
-
 def format_cell(value: Any) -> str:
     if not isinstance(value, str):
-        return "" if value is None else format_numbers(np.array([value]))[0]
+        return "" if value is None else numerals.format_each(np.array(value))[0]
     if _FORMULA.match(value):
         value = "'" + value
     return '"' + value.replace('"', '""') + '"' if _NEEDS_QUOTES.search(value) else value
@@ -127,19 +116,22 @@ def blocks(table: Columns) -> Iterator[str]:
     """A table as CSV text, some thousands of rows at a time."""
     yield format_row(table)
     prepared = [_prepare(column) for column in table.values()]
-    for start in range(0, len(prepared[0][1]), _BLOCK_ROWS):
-        rows = slice(start, start + _BLOCK_ROWS)
-        cells = [
-            format_numbers(data[rows]) if names is None else names[data[rows]].tolist() for names, data in prepared
-        ]
-        yield "\n".join(map(",".join, zip(*cells, strict=True))) + "\n"
+    step = max(1, _BLOCK_CELLS // len(prepared))
+    for rows in (slice(start, start + step) for start in range(0, len(prepared[0][1]), step)):
+        pieces = []
+        for numeric, adjacent in groupby(prepared, lambda column: column[0] is None):
+            if numeric:
+                pieces.append(numerals.format_rows(np.column_stack([values[rows] for _, values in adjacent])))
+            else:
+                pieces += [names[codes[rows]].tolist() for names, codes in adjacent]
+        yield "\n".join(map(",".join, zip(*pieces, strict=True))) + "\n"
 
 
 def csv_text(table: Columns) -> str:
     return "".join(blocks(table))
 
 
-def _prepare(column: Any) -> tuple[np.ndarray | None, np.ndarray]:
+def _prepare(column: Any) -> tuple[Any, np.ndarray]:
     """(formatted names, codes) for text; (None, values) for numbers."""
     if isinstance(column, Text):
         return np.array([format_cell(name) for name in column.names], object), column.codes

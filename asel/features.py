@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from asel import tables
+from asel import csvfile, numerals, tables
 from asel.arrays import Bools, Floats, Ints
 from asel.columns import Columns, Text
 from asel.errors import InputError
@@ -37,7 +37,7 @@ class Features:
         return self[rows]
 
     def find(self, name: str) -> str | None:
-        spelled = (column for column in self.columns if tables.fold(column) == tables.fold(name))
+        spelled = (column for column in self.columns if csvfile.fold(column) == csvfile.fold(name))
         return name if name in self.columns else next(spelled, None)
 
     def to_columns(self) -> Columns:
@@ -65,8 +65,8 @@ def parse(table: tables.Table) -> Features:
     for name, column in table.columns.items():
         if not name:
             raise InputError(f"{table.source}: a column has no name; if it numbers the rows, remove it")
-        if tables.fold(name) not in RESERVED:
-            categorical = any(column.names) and not any(map(tables.is_number, column.names))
+        if csvfile.fold(name) not in RESERVED:
+            categorical = any(column.names) and not any(map(numerals.is_number, column.names))
             columns[name] = column if categorical else table.numbers(name)
     seconds = np.nan_to_num(table.numbers("feature_seconds"))
     table.reject(seconds < 0, "feature_seconds is negative")

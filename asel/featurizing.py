@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from asel import commands, features, jit, problems, solving, tables, worker
+from asel import commands, csvfile, features, jit, problems, solving, worker
 from asel.commands import Command
 from asel.errors import InputError
 from asel.instances import Entry
@@ -66,7 +66,7 @@ def _parse(outcome: commands.Outcome, earlier: Row) -> Row:
         if len(cells) != 2 or not cells[0].strip():
             raise InputError(f'printed "{",".join(cells)[:80]}", which is not name,value')
         name, text = map(str.strip, cells)
-        if name in row or name in earlier or tables.fold(name) in set(features.RESERVED) - {"presolved"}:
+        if name in row or name in earlier or csvfile.fold(name) in set(features.RESERVED) - {"presolved"}:
             raise InputError(f'printed the name "{name}", which is taken')
         if (name, text) != ("name", "value"):
             row[name] = _value(text)

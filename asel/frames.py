@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from asel import columns, features, labelling, labels, runs, tables
+from asel import columns, features, labelling, labels, numerals, runs, tables
 from asel.columns import Text
 from asel.errors import InputError
 
@@ -29,7 +29,7 @@ def _text(column: Any) -> Text:
     if isinstance(column, Text):
         return column
     if (array := np.asarray(column)).dtype.kind in "biuf":
-        return Text.of(columns.format_numbers(array))
+        return Text.of(numerals.format_each(array))
     return Text.of("" if cell is None or str(cell) in ("nan", "<NA>") else str(cell) for cell in column)
 
 

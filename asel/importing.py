@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from asel import features, runs, tables
+from asel import csvfile, features, numerals, runs, tables
 from asel.arrays import Groups
 from asel.columns import Columns, Text
 from asel.errors import InputError
@@ -91,7 +91,7 @@ def _lengthened(table: Table) -> Table:
     shared = [
         name
         for name in table.columns
-        if tables.fold(name) in ("instance", "repetition", "seed", "limit", "objective", *_ABOUT_INSTANCE)
+        if csvfile.fold(name) in ("instance", "repetition", "seed", "limit", "objective", *_ABOUT_INSTANCE)
     ]
     algorithms = [name for name in table.columns if name not in shared]
     if not algorithms or "" in algorithms:
@@ -138,7 +138,7 @@ def read_features(paths: Sequence[str]) -> Columns:
     cleared = {
         name: column.renamed(["" if cell.lower() in _MISSING else cell for cell in column.names])
         for name, column in table.columns.items()
-        if name != "instance" and (any(map(tables.is_number, column.names)) or len(column.names) == 1)
+        if name != "instance" and (any(map(numerals.is_number, column.names)) or len(column.names) == 1)
     }
     return features.parse(replace(table, columns=table.columns | cleared)).to_columns()
 

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import numpy as np
 
-from asel import columns, files, problems, runs, seeds, tables
+from asel import columns, csvfile, files, problems, runs, seeds, tables
 from asel.errors import InputError, lookup
 
 
@@ -55,7 +55,7 @@ def read(paths: Sequence[str], *, built_in: bool = True) -> list[Entry]:
 def _is_table(path: str) -> bool:
     if path == "-" or Path(path).is_fifo():
         return True
-    return Path(path).suffix.lower() in (".csv", ".tsv") and bool({"instance", "path"} & tables.header(path))
+    return Path(path).suffix.lower() in (".csv", ".tsv") and bool({"instance", "path"} & csvfile.header(path))
 
 
 def _of_file(path: str) -> Entry:

@@ -57,7 +57,7 @@ def label(runs: Runs, portfolio: Sequence[str] | None = None, limit: float | Non
         "algorithm": Text(algorithms, of_algorithm),
         "objective": Text.filled(runs.objective, grid.size),
         "limit": limits[rows[cells.first]][grid].ravel(),
-        "runs": np.bincount(cells.of_row)[grid].ravel(),
+        "runs": cells.sizes[grid].ravel(),
         "ok_runs": ok_runs.ravel(),
         "value": sign * mean_cost.ravel() + 0.0,
         "value_sd": cells.sd(cost)[grid].ravel(),

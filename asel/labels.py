@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from asel import runs, tables
+from asel import csvfile, runs, tables
 from asel.arrays import Bools, Floats, Ints
 from asel.columns import Columns, Text
 from asel.errors import InputError
@@ -63,7 +63,7 @@ def read(paths: Sequence[str | Path]) -> Labels:
 
 
 def read_table(paths: Sequence[str | Path], also: Sequence[str] = ()) -> tables.Table:
-    optional = ("family", "group", "objective", *_MATRICES, *map(tables.fold, also))
+    optional = ("family", "group", "objective", *_MATRICES, *map(csvfile.fold, also))
     return tables.read(paths, required=("instance", "algorithm", "loss"), optional=optional)
 
 

@@ -124,7 +124,7 @@ def join(table: tables.Table, labels: Labels) -> Outcomes:
         loss=loss, failed=failed, regret=np.where(failed < 1, loss - oracle, np.nan),
         oracle_loss=oracle, single_best_loss=labels.loss[row, baseline[splits.of_row]],
         true_gap_pct=labels.gap_pct[row, pick], feature_seconds=paid, presolved=presolved,
-        n_train=np.where(np.isnan(n_train), len(labels) - np.bincount(splits.of_row)[splits.of_row], n_train),
+        n_train=np.where(np.isnan(n_train), len(labels) - splits.sizes[splits.of_row], n_train),
         relative=labels.objective in ("min", "max"),
         **{name: table.numbers(name, infinite=name != "gap_pct")[main] for name in _CARRIED},
     )  # fmt: skip
@@ -166,6 +166,6 @@ def _single_best_of_splits(labels: Labels, row: Ints, splits: Groups, *, folded:
     Picks that come without a training part are held against the best in hindsight, the hardest baseline there is.
     """
     tested = np.column_stack([splits.sum(column[row]) for column in labels.loss.T])
-    n_test = np.bincount(splits.of_row)
+    n_test = splits.sizes
     trained = len(labels) - n_test >= (1 if folded else n_test)
     return single_best(np.where(trained[:, None], labels.loss.sum(axis=0) - tested, tested))

@@ -38,7 +38,7 @@ def by_selector(outcomes: Outcomes, labels: Labels) -> Columns:
     pooled, spread = _metrics(outcomes, repeats), _metrics(outcomes, splits)
     means = {name: (of_repeat.sum if name in _COUNTS else of_repeat.mean)(values) for name, values in pooled.items()}
     means["gap_closed"] = _gap_closed(outcomes, Groups(outcomes.selector.codes))
-    table = {"selector": outcomes.selector[repeats.first[of_repeat.first]], "splits": np.bincount(of_split.of_row)}
+    table = {"selector": outcomes.selector[repeats.first[of_repeat.first]], "splits": of_split.sizes}
     for name, values in means.items():
         table[name] = values
         if name not in _COUNTS:
@@ -107,7 +107,7 @@ def _metrics(outcomes: Outcomes, groups: Groups) -> dict[str, Any]:
     present = (classes["wins"] + classes["picks"] > 0).sum(axis=1)
     over_double = np.where(np.isnan(outcomes.regret) | (not outcomes.relative), np.nan, outcomes.regret > 1)
     return {
-        "n_test": np.bincount(groups.of_row),
+        "n_test": groups.sizes,
         "accuracy": groups.mean(outcomes.correct),
         **{name: ratio(classes[name].sum(axis=1), present) for name in ("precision", "recall", "f1")},
         **{name: groups.mean(getattr(outcomes, name)) for name in ("loss", "failed", "regret")},

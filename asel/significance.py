@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from asel import columns, scores, statistics, tables
+from asel import columns, csvfile, scores, statistics, tables
 from asel.arrays import Floats, Groups, Ints
 from asel.errors import InputError
 
@@ -32,7 +32,7 @@ class _Paired:
 
 
 def read(paths: Sequence[str | Path], metrics: Sequence[str] | None) -> tables.Table:
-    wanted = map(tables.fold, metrics or (*DEFAULT_METRICS["split"], *DEFAULT_METRICS["instance"]))
+    wanted = map(csvfile.fold, metrics or (*DEFAULT_METRICS["split"], *DEFAULT_METRICS["instance"]))
     return tables.read(paths, ("selector",), {"repeat", "fold", "instance", "n_train", "n_test", "level", *wanted})
 
 
@@ -77,7 +77,7 @@ def _pair(table: tables.Table) -> _Paired:
     units = Groups(table.text("instance", required=True).codes) if unit == "instance" else split
     cure = " (repeats are not independent: test them by split)" if unit == "instance" else ""
     table.reject_repeats([selector.codes, units.of_row], lambda row: f'for "{selector.at(row)}" this {unit}{cure}')
-    short = np.bincount(units.of_row)[units.of_row] < len(selector.names)
+    short = units.sizes[units.of_row] < len(selector.names)
     table.reject(
         short, lambda row: f'the selectors have different {unit}s: "{selector.at(row)}" has this one, but not all do'
     )

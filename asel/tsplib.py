@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from asel import columns
+from asel import numerals
 from asel.arrays import Floats
 from asel.errors import InputError
 
@@ -152,4 +152,4 @@ def parse(text: str, path: str | Path, needs: str = "DIMENSION") -> Document:
 
 
 def format_rows(rows: Iterable[Floats]) -> str:
-    return "".join(" ".join(columns.format_numbers(row)) + "\n" for row in rows)
+    return "".join(numerals.format_rows(row[None])[0] + "\n" for row in rows).replace(",", " ")

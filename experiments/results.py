@@ -12,7 +12,7 @@ from typing import Any
 
 import numpy as np
 
-from asel import cli, columns, display, labels, predictions, scores, tables
+from asel import cli, columns, display, labels, numerals, predictions, scores, tables
 from asel.arrays import Groups
 
 Row = dict[str, Any]
@@ -44,7 +44,7 @@ def _read(path: Path) -> list[Row]:
     numeric = {
         name
         for name, column in table.columns.items()
-        if all(map(tables.is_number, filter(None, set(column.names) - {"inf", "-inf"})))
+        if all(map(numerals.is_number, filter(None, set(column.names) - {"inf", "-inf"})))
     }
     return columns.to_rows(
         {name: table.numbers(name, infinite=True) if name in numeric else table.text(name) for name in table.columns}

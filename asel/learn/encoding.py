@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from asel import columns
+from asel import numerals
 from asel.arrays import Floats
 from asel.columns import Text
 from asel.errors import InputError
@@ -53,7 +53,7 @@ def _column(features: Features, name: str) -> Floats | Text:
 
 
 def as_text(column: Floats | Text) -> Text:
-    return column if isinstance(column, Text) else Text.of(columns.format_numbers(column))
+    return column if isinstance(column, Text) else Text.of(numerals.format_each(column))
 
 
 def fit_encoder(features: Features, names: Collection[str], *, categorical: bool = False) -> Encoder:

@@ -35,7 +35,7 @@ def group_numbers(labels: Labels) -> Ints:
 def deal(labels: Labels, folds: int, rng: np.random.Generator) -> Ints:
     """Each instance's fold, from 0. Groups are sorted by size and winner, then dealt out like cards."""
     groups = Groups(group_numbers(labels))
-    order = np.lexsort((rng.permutation(len(groups)), labels.winner[groups.first], -np.bincount(groups.of_row)))
+    order = np.lexsort((rng.permutation(len(groups)), labels.winner[groups.first], -groups.sizes))
     return (np.argsort(order) % folds)[groups.of_row]
 
 

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
-from asel import features, labels, predictions, tables
+from asel import csvfile, features, labels, predictions, tables
 from asel.arrays import Floats
 from asel.columns import Columns
 from asel.errors import InputError
@@ -61,5 +61,5 @@ def read(title: str, paths: Mapping[str, Path], drawings: list[Drawing], command
 
 def _typed(path: Path, required: tuple[str, ...]) -> dict[str, object]:
     table = tables.read([path], required, unfinished=True)
-    names = map(tables.fold, table.columns if len(table) else ())
+    names = map(csvfile.fold, table.columns if len(table) else ())
     return {name: table.text(name) if name in _TEXT_COLUMNS else table.numbers(name, infinite=True) for name in names}

@@ -9,7 +9,7 @@ from asel import jit
 from asel.arrays import Floats, Ints
 from asel.tsp.instance import MATRIX, Cities, Instance, reach, weight
 
-_LEAF_SIZE = 12
+_LEAF_SIZE = 24
 
 
 class Index(NamedTuple):
