@@ -5,7 +5,9 @@ MODELS := $(OUT)/models
 MODEL_SCORES := $(OUT)/model-scores
 BROAD := uniform blobs grid drilling heavy_tailed geographic \
   random_matrix clustered_matrix sparse_matrix noisy_matrix high_dimensional
-SHIPPED := blend:trees=60:leaf=5+adaptive
+SHIPPED_tsp := blend:trees=100:leaf=5+adaptive
+# No gap model: nothing here solves the VRPTW well enough to say how far from optimal an annealer ends.
+SHIPPED_vrptw := blend:trees=100:leaf=5
 
 models: $(MODELS)/tsp/model.npz $(MODELS)/vrptw/model.npz
 	for problem in tsp vrptw; do cp $(MODELS)/$$problem/model.npz asel/models/$$problem.part; \
@@ -22,7 +24,7 @@ $(MODELS)/vrptw/instances.csv: $(CODE)
 $(MODELS)/vrptw/%: SOLVE = --repetitions 20
 
 $(MODELS)/%/model.npz: $(MODELS)/%/labels.csv $(MODELS)/%/features.csv
-	asel-train $< --features $(word 2,$^) --selectors $(SHIPPED) --save $@
+	asel-train $< --features $(word 2,$^) --selectors $(SHIPPED_$*) --save $@
 
 model-scores: $(MODEL_SCORES)/results.md
 

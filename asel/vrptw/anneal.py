@@ -22,13 +22,16 @@ def _annealer(kind: int) -> Callable[..., Routes]:
         """The best plan seen from the I1 start, trying `steps` moves at each temperature."""
         if not (0 < t_min <= t_max and 0 < cooling < 1):
             raise InputError("the schedule needs 0 < t_min <= t_max and 0 < cooling < 1")
-        plan = start.start_plan(instance)
-        best = Plan(plan.stops.copy(), plan.sizes.copy())
-        state, random = moves.search(instance.nodes, plan), jit.random_state(seed)
-        _anneal(instance.nodes, state, best, kind, random, float(t_max), float(t_min), float(cooling), steps)
-        return best.routes()
+        return improve(instance.nodes, start.start_plan(instance), kind, seed, (t_max, t_min, cooling, steps))
 
     return anneal
+
+
+def improve(nodes: Nodes, plan: Plan, kind: int, seed: int, schedule: tuple[float, float, float, int]) -> Routes:
+    """The best plan seen under the schedule (t_max, t_min, cooling, steps). `plan` stays as it is."""
+    current, best = (Plan(plan.stops.copy(), plan.sizes.copy()) for _ in range(2))
+    _anneal(nodes, moves.search(nodes, current), best, kind, jit.random_state(seed), *schedule)
+    return best.routes()
 
 
 @jit.kernel

@@ -1,4 +1,4 @@
-"""Our features beyond the paper's: what each move finds when it is tried on the start solution, and never made."""
+"""Our features beyond the paper's: what each move finds when it is tried on the start solution."""
 
 from itertools import combinations
 
@@ -6,12 +6,13 @@ import numpy as np
 
 from asel import jit, moments
 from asel.arrays import Floats
-from asel.vrptw import features, moves, start
+from asel.vrptw import anneal, features, moves, start
 from asel.vrptw.instance import Instance, Nodes
 
-_DRAWS = 12_000
+_DRAWS = 8000
+_DESCENT = 1e-9, 1e-9, 0.5, 2000  # a schedule of one temperature, so cold that only gains are taken
 _KINDS = {"two_opt": moves.TWO_OPT, "or_opt": moves.OR_OPT, "geni": moves.GENI}
-_COMPARED = ("feasible", "improving", "nearly", "expected_gain", "customer_gain", "route_gain")
+_COMPARED = ("feasible", "improving", "nearly", "expected_gain", "customer_gain", "route_gain", "descent_gain")
 
 
 def all_features(instance: Instance, seed: int) -> dict[str, float | str]:
@@ -41,6 +42,8 @@ def all_features(instance: Instance, seed: int) -> dict[str, float | str]:
             f"{name}_best_gain": float(by_route.max()) / cost,
             f"{name}_customer_gain": float(by_customer.sum()) / cost,
             f"{name}_route_gain": float(by_route.sum()) / cost,
+            f"{name}_descent_gain": 1
+            - (instance.cost(anneal.improve(nodes, plan, kind, seed, _DESCENT)) or 1.0) / cost,
         }
     for one, other in combinations(_KINDS, 2):
         found |= {f"{one}_less_{other}_{what}": found[f"{one}_{what}"] - found[f"{other}_{what}"] for what in _COMPARED}
