@@ -12,8 +12,8 @@ from support import CASES, run, table
 
 @pytest.fixture(scope="module")
 def frames(toy):
-    x = pd.read_csv(toy[1], index_col="instance", float_precision="round_trip")
-    return x, pd.read_csv(toy[0], float_precision="round_trip").pivot(
+    x = pd.read_csv(toy[1], index_col="instance")
+    return x, pd.read_csv(toy[0]).pivot(
         index="instance", columns="algorithm", values="value"
     )
 

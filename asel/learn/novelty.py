@@ -9,6 +9,7 @@ from asel.learn.encoding import Linear
 from asel.learn.predictors import blocks, square_distances
 
 _MOST_POINTS = 3000
+_NEARBY = 10
 _FAMILIAR_SHARE = 0.95
 
 
@@ -16,13 +17,23 @@ _FAMILIAR_SHARE = 0.95
 class Novelty:
     scaler: Linear
     points: Floats  # training instances, or a sample of them
-    typical: float  # their median distance to the nearest other
+    spacing: Floats  # each one's distance to the nearest other
     threshold: float  # the novelty that few of them exceed
 
     def __call__(self, x: Floats) -> Floats:
         points = self.points.astype(float)
-        nearest = [square_distances(part, points).min(axis=1) for part in blocks(_place(self.scaler, x), len(points))]
-        return np.round(np.sqrt(np.concatenate(nearest)) / self.typical, 4)
+        parts = blocks(_place(self.scaler, x), len(points))
+        return np.concatenate([_novelty(square_distances(part, points), self.spacing) for part in parts]).round(4)
+
+
+def _novelty(squares: Floats, spacing: Floats) -> Floats:
+    """The nearest distance over a typical one: the geometric mean of the median spacing and of the spacing nearby.
+
+    The median alone is set by the most varied families, and would pass an outlier beside a tight one.
+    """
+    count = min(_NEARBY, len(spacing))
+    nearby = spacing[np.argpartition(squares, count - 1, axis=1)[:, :count]].mean(axis=1)
+    return np.sqrt(squares.min(axis=1) / (nearby * np.median(spacing)))
 
 
 def _place(scaler: Linear, x: Floats) -> Floats:
@@ -38,7 +49,11 @@ def fit(x: Floats, group: Ints, seed: int) -> Novelty:
     kept = np.random.default_rng(seed).permutation(len(x))[:_MOST_POINTS]
     points, group = _place(scaler, x[kept]), group[kept]
     # Relatives do not count as neighbours: a new instance has none in the training set.
-    distances = np.sqrt(np.where(group[:, None] == group, np.inf, square_distances(points, points)).min(axis=1))
-    apart = distances[np.isfinite(distances) & (distances > 1e-5)]
-    typical, edge = np.quantile(apart, [0.5, _FAMILIAR_SHARE]).tolist() if len(apart) else (1.0, 1e-3)
-    return Novelty(scaler, points.astype(np.float16), typical, edge / typical)
+    squares = np.where(group[:, None] == group, np.inf, square_distances(points, points))
+    spacing = np.sqrt(squares.min(axis=1))
+    apart = np.isfinite(spacing) & (spacing > 1e-5)
+    if not apart.any():  # all alike, so that any difference is new
+        return Novelty(scaler, points.astype(np.float16), np.ones(len(points)), 1e-3)
+    spacing = np.where(apart, spacing, np.median(spacing[apart]))
+    threshold = float(np.quantile(_novelty(squares[apart], spacing), _FAMILIAR_SHARE))
+    return Novelty(scaler, points.astype(np.float16), spacing, threshold)

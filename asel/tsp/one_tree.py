@@ -8,7 +8,7 @@ from asel import jit
 from asel.arrays import Floats, Ints
 from asel.tsp import nearby, queue, spanning
 from asel.tsp.graph import Graph, adjacency
-from asel.tsp.instance import Instance, Tour, from_matrix
+from asel.tsp.instance import Instance, Tour
 
 
 class Ascent(NamedTuple):
@@ -45,11 +45,9 @@ def relax(instance: Instance, tree: spanning.Tree, tour: Tour, steps: int, secon
         if spatial:
             heads += [nearby.neighbours(instance, 6)[0], nearby.around(instance)]
         else:
-            tolled = (
-                from_matrix(instance.cities.leaving + (toll - toll.min()) + (toll - toll.min())[:, None])
-                if done
-                else instance
-            )
+            raised = toll - toll.min()  # searches rely on weights that are not negative
+            weights = instance.cities.leaving + (raised + raised[:, None]) if done else instance.cities.leaving
+            tolled = Instance(instance.cities._replace(leaving=weights, entering=weights))
             heads += [nearby.neighbours(tolled, 8)[0], spanning.minimum_tree(tolled).parent[:, None]]
         table = np.hstack(heads)
         tails, slots = np.nonzero((table >= 0) & (table != np.arange(n)[:, None]))
