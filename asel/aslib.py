@@ -70,7 +70,7 @@ def read_runs(folder: str | Path, objective: str | None = None, limit: float | N
     scenario = Scenario(folder)
     measure, timed = (
         str(scenario.entries("performance_measures")[0]),
-        scenario.entries("performance_type")[0] == "runtime",
+        str(scenario.entries("performance_type")[0]).lower() == "runtime",
     )
     maximised = str(scenario.entries("maximize")[0]).lower() in ("true", "yes")
     exported = scenario.description.get("asel_objective")
@@ -83,7 +83,7 @@ def read_runs(folder: str | Path, objective: str | None = None, limit: float | N
             raise InputError(f"{scenario.about}: algorithm_cutoff_time is unknown; give it with --limit")
     found = []
     for row in scenario.rows("algorithm_runs", "algorithm", "runstatus", numeric=(measure,)):
-        status, note, measured = _FROM_ASLIB.get(row["runstatus"], "crash"), "", row[measure]
+        status, note, measured = _FROM_ASLIB.get(str(row["runstatus"]).lower(), "crash"), "", row[measure]
         if status == "ok" and measured is None:
             status, note = "crash", f"no {measure} was recorded"
         elif status != "ok":  # what a failure records varies: the cutoff, ten times it, or a placeholder
@@ -118,6 +118,8 @@ def read_features(folder: str | Path) -> Columns:
         )
     except (TypeError, KeyError):
         raise InputError(f"{scenario.about}: each of feature_steps must list what it provides") from None
+    if not names:
+        raise InputError(f"{scenario.about}: none of the default_steps is among the feature_steps")
     costs, statuses = scenario.by_instance("feature_costs"), scenario.by_instance("feature_runstatus")
     found = []
     for instance, values in scenario.by_instance("feature_values", "instance_id", *names).items():
@@ -145,6 +147,8 @@ def write(folder: str | Path, runs: Runs, features: Features, folds: Columns) ->
     timed, limits = runs.objective == "time", np.unique(runs.limit[~np.isnan(runs.limit)])
     if timed and len(limits) != 1:
         raise InputError(f"{runs.table.source}: a scenario has one cutoff, but these runs have {len(limits)} limits")
+    if taken := {"instance_id", "repetition"} & features.columns.keys():
+        raise InputError(f'{features.source}: ASlib keeps the name "{min(taken)}" for itself; rename that feature')
     measure, measured = ("runtime", np.fmin(runs.seconds, runs.limit)) if timed else ("value", runs.value)
     late = runs.status.isin("ok") & (runs.seconds > runs.limit)
     status = np.where(

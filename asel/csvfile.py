@@ -13,6 +13,7 @@ from typing import NamedTuple, TextIO
 
 import numpy as np
 
+from asel import numerals
 from asel.arrays import Ints
 from asel.columns import Text, unguard
 from asel.errors import InputError
@@ -90,16 +91,28 @@ def _delimiter(lines: list[str], required: Sequence[str]) -> str:
 
 
 def _header_row(rows: list[list[str]], name: str, required: Sequence[str]) -> int:
-    """Titles and notes may stand above the header: it is the first row with the required columns or the full width."""
-    if not required:
-        widths = [max((place + 1 for place, cell in enumerate(row) if cell.strip()), default=0) for row in rows]
-        usual = Counter(filter(None, reversed(widths))).most_common(1) or [(0, 0)]
-        return next(number for number, width in enumerate(widths) if width >= usual[0][0])
+    """Titles and notes may stand above the header: it is the first row with the required columns."""
+    if not required and not any("instance" in map(fold, row) for row in rows):
+        return _header_by_shape(rows, name)
+    required = required or ["instance"]
     missing = [[column for column in required if column not in map(fold, row)] for row in rows]
     number = min(range(len(rows)), key=lambda number: (len(missing[number]), not any(rows[number])))
     if missing[number]:
         found = ", ".join(rows[number])[:120]
         raise InputError(f'{name}:{number + 1}: has no column "{missing[number][0]}"; its header is: {found}')
+    return number
+
+
+def _header_by_shape(rows: list[list[str]], name: str) -> int:
+    """The first row of the usual width, unless that holds numbers and the row above it could be a short header."""
+    filled = [[place for place, cell in enumerate(row) if cell.strip()] for row in rows]
+    widths = [places[-1] + 1 if places else 0 for places in filled]
+    usual = Counter(filter(None, reversed(widths))).most_common(1) or [(0, 0)]
+    number = next(number for number, width in enumerate(widths) if width >= usual[0][0])
+    if number and len(filled[number - 1]) > 1 and any(map(numerals.is_number, rows[number])):
+        return number - 1
+    if rows[number] and all(map(numerals.is_number, rows[number])):
+        raise InputError(f"{name}:{number + 1}: has numbers where its header should be; add a row of names")
     return number
 
 

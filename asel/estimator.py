@@ -25,7 +25,7 @@ class Selector:
     learner: Any = None
     objective: str = "min"
     limit: float | None = None
-    algorithms: Sequence[str] | None = None  # names for the columns of an array y
+    algorithms: Sequence[str] | None = None  # the portfolio: which columns of y, or names for those of an array
     level: float = 0.9
     seed: int = 1
 
@@ -52,9 +52,9 @@ class Selector:
         """The negated mean loss, so that more is better."""
         model = self._model()
         labels = frames.to_labels(y, model.algorithms, self.objective, self.limit, {})
-        picks = frames.to_table(
-            "X", model.predict(frames.to_features(X, self.model_.feature_order).of(labels.instances))
-        )
+        features = frames.to_features(X, model.feature_order)
+        _require_same_rows(X, y, len(features), len(labels))
+        picks = frames.to_table("X", model.predict(features))
         return -float(predictions.join(picks, labels).loss.mean())
 
     def cross_validate(
@@ -80,21 +80,14 @@ class Selector:
     def _prepare(
         self, X: Any, y: Any, groups: Any, families: Any, references: Any
     ) -> tuple[training.Dataset, selectors.Selector, selectors.Options]:
-        if not 0 < self.level < 1:
-            raise InputError(f"level {self.level} is not a fraction between 0 and 1")
+        if not (0 < self.level < 1 and 0 <= self.seed < 2**31):
+            raise InputError(f"level {self.level} must be between 0 and 1, and seed {self.seed} from 0 to 2147483647")
         about = {"group": groups, "family": families, "reference": references}
         features, labels = (
             frames.to_features(X),
             frames.to_labels(y, self.algorithms, self.objective, self.limit, about),
         )
-        if len(features) != len(labels):
-            raise InputError(f"X has {len(features)} rows but y has {len(labels)}")
-        if (
-            hasattr(X, "columns")
-            and hasattr(y, "columns")
-            and list(getattr(X, "index", ())) != list(getattr(y, "index", ()))
-        ):
-            raise InputError("X and y have different indexes; put their rows in the same order")
+        _require_same_rows(X, y, len(features), len(labels))
         learner = selectors.default(self.objective) if self.learner is None else self.learner
         chosen = selectors.parse(learner) if isinstance(learner, str) else selectors.around(learner)
         return training.dataset(labels, features), chosen, selectors.Options(self.seed, self.level)
@@ -112,6 +105,13 @@ class Selector:
         return Tags(estimator_type=None, target_tags=TargetTags(required=True, multi_output=True))
 
 
+def _require_same_rows(X: Any, y: Any, described: int, labelled: int) -> None:
+    if described != labelled:
+        raise InputError(f"X has {described} rows but y has {labelled}")
+    if hasattr(X, "iloc") and hasattr(y, "iloc") and list(X.index) != list(y.index):
+        raise InputError("X and y have different indexes; put their rows in the same order")
+
+
 def _filled_rows(table: columns.Columns) -> list[dict[str, Any]]:
     return [{name: cell for name, cell in row.items() if cell == cell} for row in columns.to_rows(table)]
 
@@ -119,7 +119,6 @@ def _filled_rows(table: columns.Columns) -> list[dict[str, Any]]:
 def load(path: str | Path) -> Selector:
     """A fitted selector from a model file, or one of the shipped "tsp" and "vrptw"."""
     model = storage.load(path)
-    limit = model.scheduler.limit if model.scheduler else None
-    selector = Selector(model.selector, model.objective, limit, model.algorithms, model.level or 0.9, model.seed)
+    selector = Selector(model.selector, model.objective, model.limit, model.algorithms, model.level or 0.9, model.seed)
     selector.model_ = model
     return selector

@@ -14,7 +14,7 @@ def named_columns(data: Any, names: Sequence[str] | None, prefix: str) -> dict[s
     """From a data frame, a mapping of columns, one row or a list of rows as mappings, or a 2-D array."""
     if hasattr(data, "columns"):
         return {str(name): np.asarray(data[name]) for name in data.columns}
-    if isinstance(data, Mapping):
+    if hasattr(data, "items"):  # a mapping, or one row of a data frame
         return {str(name): np.atleast_1d(column) for name, column in data.items()}
     if len(data) and isinstance(data[0], Mapping):
         return dict(columns.from_rows(data))
@@ -55,7 +55,11 @@ def to_labels(
     y: Any, algorithms: Sequence[str] | None, objective: str, limit: float | None, about: Mapping[str, Any]
 ) -> labels.Labels:
     """`y` has a column of results for each algorithm, missing for a failure. `about` has a cell for each instance."""
-    results = named_columns(y, algorithms, "")
+    names = None if algorithms is None else list(map(str, algorithms))
+    results = named_columns(y, names, "")
+    if names is not None and (len(set(names)) < len(names) or not set(names) <= results.keys()):
+        raise InputError(f"algorithms must be distinct names among y's columns: {', '.join(results)}")
+    results = {name: results[name] for name in names or results if name != "instance"}
     wide = to_table("y", results | {f" {name}": column for name, column in about.items() if column is not None})
     row, algorithm = np.divmod(np.arange(len(wide) * len(results)), len(results))
     measured = np.column_stack([wide.numbers(name, infinite=True) for name in results]).ravel()

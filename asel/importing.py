@@ -6,55 +6,88 @@ from dataclasses import replace
 
 import numpy as np
 
-from asel import csvfile, features, numerals, runs, tables
+from asel import columns, csvfile, features, numerals, runs, tables
 from asel.arrays import Groups
 from asel.columns import Columns, Text
 from asel.errors import InputError
 from asel.tables import Table
 
 _OTHER_NAMES = {
-    "instance": ("instance_id", "instance_name", "benchmark", "problem", "dataset", "file", "name", "id"),
+    "instance": ("instance_id", "instance_name"),
     "algorithm": ("solver", "heuristic", "method"),
     "repetition": ("run",),
-    "status": ("runstatus",),
-    "value": ("cost", "score", "quality"),
-    "seconds": ("runtime", "time"),
+    "reference": ("optimum", "optimal", "best_known"),
+    "note": ("notes", "comment"),
     "limit": ("cutoff",),
+    "status": ("runstatus", "solved", "success", "outcome"),
+    "value": ("cost", "score", "quality", "accuracy"),
+    "seconds": ("runtime", "time"),
 }
 _MISSING = ("na", "n/a", "#n/a", "nan", "null", "?", "-")
-_STATUS_OF_WORD = {name: name for name in runs.STATUSES} | {
-    "solved": "ok", "success": "ok", "to": "timeout", "t/o": "timeout", "oom": "memout", "mo": "memout",
-    "error": "crash", "failed": "crash", "fail": "crash", "other": "crash", "not_applicable": "skipped",
+_FAILURE_WORDS = {name: name for name in runs.STATUSES[1:]} | {
+    "to": "timeout", "t/o": "timeout", "unknown": "timeout", "oom": "memout", "mo": "memout", "error": "crash",
+    "failed": "crash", "fail": "crash", "other": "crash", "not_applicable": "skipped",
 }  # fmt: skip
+_SUCCESS_WORDS = ("solved", "success", "optimal", "feasible", "sat", "unsat", "satisfiable", "unsatisfiable")
+_STATUS_OF_WORD = (
+    _FAILURE_WORDS
+    | dict.fromkeys(("1", "true", "yes", *_SUCCESS_WORDS), "ok")
+    | dict.fromkeys(("0", "false", "no"), "crash")
+)
 _ABOUT_INSTANCE = ("family", "group", "reference", "reference_kind")
+_NOT_ALGORITHMS = ("instance", "repetition", "seed", "limit", "objective", "note", "n", "size", *_ABOUT_INSTANCE)
 
 
 def _with_our_names(table: Table, names: Sequence[str]) -> Table:
-    """If no column is named as the instance, the first is."""
+    """If no column is named as the instance, it is the first that has no other role."""
     renamed = {}
     for ours in names:
         if theirs := next(filter(None, map(table.find, (ours, *_OTHER_NAMES[ours]))), None):
             renamed[theirs] = ours
-    if "instance" not in renamed.values():
-        renamed.setdefault(next(iter(table.columns)), "instance")
-    elif "" in table.columns and all(map(str.isdigit, table.columns[""].names)):  # the row numbers of R or pandas
-        table = replace(table, columns={name: column for name, column in table.columns.items() if name})
-    return replace(table, columns={renamed.get(name, name): column for name, column in table.columns.items()})
+    kept = dict(table.columns)
+    spare = [name for name in kept if name not in renamed and csvfile.fold(name) not in ("fold", "repeat", "seed")]
+    named_next = "instance" in renamed.values() or (
+        len(spare) > 1 and not any(map(numerals.is_number, kept[spare[1]].names))
+    )
+    if spare[:1] == [""] and named_next and all(map(str.isdigit, kept[""].names)):  # the row numbers of R or pandas
+        del kept[spare.pop(0)]
+    if "instance" not in renamed.values() and spare:
+        renamed[spare[0]] = "instance"
+    table = replace(table, columns={renamed.get(name, name): column for name, column in kept.items()})
+    last = table.text("instance", required=True).at(-1).lower()
+    if last in ("total", "sum", "mean", "average", "avg"):
+        raise InputError(f'{table.place(-1)}: "{last}" looks like a summary, not an instance; remove that row')
+    return table
 
 
 def read_runs(paths: Sequence[str], objective: str | None, limit: float | None) -> Columns:
+    return columns.concatenate([_read_runs(tables.read([path]), objective, limit) for path in paths or ["-"]])
+
+
+def _implied_objective(table: Table, given: Sequence[str]) -> str:
+    """For a long table that had the columns `given`: only where they leave no doubt."""
+    folded = set(map(csvfile.fold, given))
+    if "objective" in folded or folded & {"value", "cost"}:
+        return runs.objective_of(table)
+    if table.has("seconds") and set(map(csvfile.fold, table.columns)) <= {*_NOT_ALGORITHMS, *_OTHER_NAMES} - {"value"}:
+        return "time"
+    raise InputError(f"{table.source}: does not say what counts, or whether more is better; give --objective")
+
+
+def _read_runs(table: Table, objective: str | None, limit: float | None) -> Columns:
     """A long table has a column of algorithms; a wide one has a column for each."""
-    table = tables.read(paths)
     if any(map(table.has, ("algorithm", *_OTHER_NAMES["algorithm"]))):
-        table = _with_our_names(table, list(_OTHER_NAMES))
-        objective = objective or (runs.objective_of(table) if table.has("objective") or table.has("value") else "time")
+        given, table = list(table.columns), _with_our_names(table, list(_OTHER_NAMES))
+        if (result := table.find("result")) and not any(map(numerals.is_number, table.columns[result].names)):
+            renamed = {"status" if name == result else name: column for name, column in table.columns.items()}
+            table = table if table.has("status") else replace(table, columns=renamed)
+        objective = objective or _implied_objective(table, given)
     else:
-        table = _with_our_names(table, ["instance", "repetition"])
-        if objective is None:
+        table = _lengthened(_with_our_names(table, ["instance", "repetition", "reference", "note", "limit"]))
+        if objective is None and not table.has("objective"):
             logging.getLogger("asel").warning("%s: taking less as better; if it is not, give --objective", table.source)
-        table, objective = _lengthened(table), objective or runs.objective_of(table)
-    measure = "seconds" if objective == "time" else "value"
-    table = _with_statuses(table, measure)
+        objective = objective or runs.objective_of(table)
+    table = _with_statuses(table, "seconds" if objective == "time" else "value")
     if not table.has("repetition") and table.has("seed"):
         table = _with_column(table, "repetition", _numbered_by_seed(table))
     parsed = runs.parse(table, objective)
@@ -88,11 +121,7 @@ def _with_column(table: Table, name: str, column: Text) -> Table:
 
 def _lengthened(table: Table) -> Table:
     """From a column for each algorithm to a row for each. The cells become the column `result`."""
-    shared = [
-        name
-        for name in table.columns
-        if csvfile.fold(name) in ("instance", "repetition", "seed", "limit", "objective", *_ABOUT_INSTANCE)
-    ]
+    shared = [name for name in table.columns if csvfile.fold(name) in _NOT_ALGORITHMS]
     algorithms = [name for name in table.columns if name not in shared]
     if not algorithms or "" in algorithms:
         raise InputError(f"{table.source}: needs a column called algorithm, or a named column for each algorithm")
@@ -110,13 +139,17 @@ def _with_statuses(table: Table, measure: str) -> Table:
     cells, given = table.text(source), table.text("status")
     given = given.renamed([_STATUS_OF_WORD.get(word.lower(), word) for word in given.names])
     unsaid = "timeout" if measure == "seconds" else "crash"
-    words = _STATUS_OF_WORD | dict.fromkeys(("", "inf", "-inf", *_MISSING), unsaid)
+    words = _FAILURE_WORDS | dict.fromkeys(("", "inf", "-inf", *_MISSING), unsaid)
     implied = cells.renamed([words.get(cell.lower(), "") for cell in cells.names])
     if blank := int((given.isin("") & cells.isin("")).sum()):
         logging.getLogger("asel").warning("%s: %d empty results count as failed runs", table.source, blank)
     status = Text.joined([given, implied])[np.arange(len(table)) + len(table) * given.isin("")]
-    numbers = cells.renamed(["" if cell.lower() in words else cell for cell in cells.names])
-    return replace(table, columns=table.columns | {measure: numbers, "status": status, "status as given": given})
+    measured = {name: table.text(name) for name in ("value", "seconds")} | {measure: cells}
+    numbers = {
+        name: column.renamed(["" if cell.lower() in words else cell for cell in column.names])
+        for name, column in measured.items()
+    }
+    return replace(table, columns=table.columns | numbers | {"status": status, "status as given": given})
 
 
 def _numbered_by_seed(table: Table) -> Text:

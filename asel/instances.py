@@ -55,7 +55,8 @@ def read(paths: Sequence[str], *, built_in: bool = True) -> list[Entry]:
 def _is_table(path: str) -> bool:
     if path == "-" or Path(path).is_fifo():
         return True
-    return Path(path).suffix.lower() in (".csv", ".tsv") and bool({"instance", "path"} & csvfile.header(path))
+    names = csvfile.header(path) if Path(path).suffix.lower() in (".csv", ".tsv") else set()
+    return "path" in names or ("instance" in names and not names & {"x", "lat", "latitude"})
 
 
 def _of_file(path: str) -> Entry:
@@ -90,17 +91,27 @@ def _reject_repeats(entries: Sequence[Entry]) -> None:
             raise InputError(f'{entry.path}: the instance name "{entry.instance}" appears twice; see also {other.path}')
 
 
-def read_references(path: str) -> dict[str, float]:
-    """Lines of `name : value`, as in TSPLIB's `solutions`, or a table with the columns instance and reference."""
+def read_references(path: str, kind: str = "optimal") -> dict[str, tuple[float, str]]:
+    """Values and kinds from lines of `name : value`, as in TSPLIB's `solutions`, or from a table of instances."""
+    listed: list[tuple[str, float, str]] = []
     if Path(path).suffix.lower() == ".csv":
         table = tables.read([path], required=("instance", "reference"))
-        return dict(zip(table.text("instance").tolist(), table.numbers("reference").tolist(), strict=True))
-    references = {}
-    for number, line in enumerate(Path(path).read_text("utf-8-sig", "replace").splitlines(), 1):
-        if match := re.fullmatch(r"\s*(.+?)\s*:\s*([-+]?\d+(?:\.\d*)?(?:[eE][-+]?\d+)?)\s*(\(.*\))?\s*", line):
-            references[match[1]] = float(match[2])
-        elif line.strip():
-            raise InputError(f'{path}:{number}: expected "name : value", not "{line[:60]}"')
+        parts = (
+            table.text("instance"),
+            table.numbers("reference"),
+            table.choice("reference_kind", runs.REFERENCE_KINDS, kind),
+        )
+        listed += zip(*(part.tolist() for part in parts), strict=True)
+    else:
+        for number, line in enumerate(Path(path).read_text("utf-8-sig", "replace").splitlines(), 1):
+            if match := re.fullmatch(r"\s*(.+?)\s*:\s*([-+]?\d+(?:\.\d*)?(?:[eE][-+]?\d+)?)\s*(\(.*\))?\s*", line):
+                listed.append((match[1], float(match[2]), kind))
+            elif line.strip():
+                raise InputError(f'{path}:{number}: expected "name : value", not "{line[:60]}"')
+    references: dict[str, tuple[float, str]] = {}
+    for name, value, own_kind in listed:
+        if not math.isnan(value) and references.setdefault(name, (value, own_kind))[0] != value:
+            raise InputError(f'{path}: lists two values for "{name}"')
     return references
 
 
@@ -110,8 +121,7 @@ class Import:
 
     problem: str | None  # None goes by each file; the empty text means a problem of the user's own
     family: str | None
-    references: dict[str, float]
-    reference_kind: str
+    references: dict[str, tuple[float, str]]
     max_size: float
     customers: Sequence[int]
     folder: str | None
@@ -142,8 +152,8 @@ class Import:
             yield self._referenced(entry)
 
     def _referenced(self, entry: Entry) -> Entry:
-        value = self.references.get(entry.instance, math.nan)
-        return entry if math.isnan(value) else replace(entry, reference=value, reference_kind=self.reference_kind)
+        value, kind = self.references.get(entry.instance, (math.nan, ""))
+        return replace(entry, reference=value, reference_kind=kind)
 
 
 def _save(problem: problems.Problem, name: str, instance: object, folder: str) -> Entry:

@@ -70,7 +70,9 @@ def read_table(paths: Sequence[str | Path], also: Sequence[str] = ()) -> tables.
 def parse(table: tables.Table) -> Labels:
     instance, algorithm = table.text("instance", required=True), table.text("algorithm", required=True)
     rows = _grid(table, instance, algorithm)
-    objective, loss = runs.objective_of(table), table.numbers("loss", required=True)[rows]
+    # Nothing says that losses made elsewhere are relative.
+    objective = runs.objective_of(table) if table.has("objective") else "min-abs"
+    loss = table.numbers("loss", required=True)[rows]
     limit, penalty = table.numbers("limit"), table.numbers("penalty")
     if objective == "time":
         table.reject(~(limit > 0), "the objective time needs a limit")

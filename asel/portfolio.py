@@ -22,7 +22,8 @@ class Headroom:
     @property
     def saving(self) -> float:
         """The share of the single best's loss that perfect selection would save."""
-        return 1 - self.net_oracle_loss / self.single_best_loss if self.single_best_loss > 0 else 0.0
+        size = max(abs(self.single_best_loss), abs(self.net_oracle_loss))
+        return (self.single_best_loss - self.net_oracle_loss) / size if size else 0.0
 
     def sentence(self) -> str:
         net = f" ({self.net_oracle_loss:.4g} with feature time)" if self.net_oracle_loss != self.oracle_loss else ""

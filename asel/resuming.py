@@ -24,18 +24,23 @@ def run_in_order(
 ) -> Iterator[tuple[list[Row], str | None]]:
     """Each job's rows, with the instance of the job that follows, if any does."""
     journal = _Journal(jobs, setup)
-    old = {_key(row): row for row in chain(journal.rows(), _read_finished(resume))} if resume else {}
+    old: dict[Key, dict[str, Row]] = {}
+    for row in chain(_read_finished(resume), journal.rows()) if resume else ():
+        # A schedule may run one algorithm twice, under different limits.
+        old.setdefault((row["instance"], row["algorithm"], int(row["repetition"])), {}).setdefault(
+            columns.format_cell(row["limit"]), row
+        )
     waiting = {}
     for number, job in enumerate(jobs):
         keys = [(job.entry.instance, algorithm, job.repetition) for algorithm, _ in job.steps]
-        if rows := [old.pop(key) for key in keys if key in old]:
+        if rows := [old[key].pop(next(iter(old[key]))) for key in keys if old.get(key)]:
             _check_same_run(rows[0], job, setup, str(resume))
             waiting[number] = rows
     journal.restart(list(chain(*waiting.values())))
     to_run = [number for number in range(len(jobs)) if number not in waiting]
     results = pool.as_finished(solving.run, [(jobs[number], setup) for number in to_run], threads=True)
-    if old:  # finished runs that this call did not ask for are kept too
-        yield list(old.values()), jobs[0].entry.instance
+    if unasked := [row for rows_of in old.values() for row in rows_of.values()]:  # finished, so kept too
+        yield unasked, jobs[0].entry.instance
     for due in range(len(jobs)):
         while due not in waiting:
             position, rows = next(results)
@@ -45,10 +50,6 @@ def run_in_order(
         yield waiting.pop(due), jobs[due + 1].entry.instance if due + 1 < len(jobs) else None
     next(results, None)
     journal.restart([])
-
-
-def _key(row: Row) -> Key:
-    return row["instance"], row["algorithm"], int(row["repetition"])
 
 
 def _read_finished(path: str) -> list[Row]:
@@ -63,9 +64,13 @@ def _read_finished(path: str) -> list[Row]:
 
 def _check_same_run(row: Row, job: Job, setup: Setup, source: str) -> None:
     limit = min(job.steps[0][1] or math.inf, setup.limit or math.inf)
-    for name, wanted, blank in (("seed", job.seed, job.seed), ("limit", limit, math.inf)):
-        found = blank if row[name] is None or math.isnan(row[name]) else row[name]
-        if found != wanted:
+    same = {
+        "seed": columns.format_cell(row["seed"]) in ("", str(job.seed)),
+        "limit": columns.format_cell(row["limit"]) == columns.format_cell(limit if limit < math.inf else None),
+        "objective": row["objective"] in ("", setup.objective),
+    }
+    for name, agrees in same.items():
+        if not agrees:
             raise InputError(
                 f"{source}: {row['algorithm']} ran on {row['instance']} with another {name}; repeat its --{name}"
             )

@@ -1,5 +1,6 @@
 """Scores of selectors, by split, selector, family, instance or algorithm."""
 
+import zlib
 from collections.abc import Callable
 from typing import Any
 
@@ -27,7 +28,9 @@ _COUNTS = ("n_test", "n_regret")
 def by_split(outcomes: Outcomes, labels: Labels) -> Columns:
     splits = Groups(outcomes.selector.codes, outcomes.repeat, outcomes.fold)
     keys = {name: getattr(outcomes, name)[splits.first] for name in ("selector", "repeat", "fold", "n_train")}
-    return keys | _metrics(outcomes, splits)
+    # A checksum of the instances, by which test-significance can tell that two selectors had the same split.
+    checksums = np.array([zlib.crc32(name.encode()) for name in labels.instances])
+    return keys | _metrics(outcomes, splits) | {"tested": splits.sum(checksums[outcomes.instance])}
 
 
 def by_selector(outcomes: Outcomes, labels: Labels) -> Columns:

@@ -33,7 +33,9 @@ class _Paired:
 
 def read(paths: Sequence[str | Path], metrics: Sequence[str] | None) -> tables.Table:
     wanted = map(csvfile.fold, metrics or (*DEFAULT_METRICS["split"], *DEFAULT_METRICS["instance"]))
-    return tables.read(paths, ("selector",), {"repeat", "fold", "instance", "n_train", "n_test", "level", *wanted})
+    return tables.read(
+        paths, ("selector",), {"repeat", "fold", "instance", "n_train", "n_test", "tested", "level", *wanted}
+    )
 
 
 def run_tests(
@@ -48,7 +50,9 @@ def run_tests(
     if baseline not in paired.selectors:
         raise InputError(f'{table.source}: has no selector "{baseline}"; it has {", ".join(paired.selectors)}')
     rows: list[Row] = []
-    for metric in dict.fromkeys(metrics or filter(table.has, DEFAULT_METRICS[paired.unit])):
+    for metric in dict.fromkeys(
+        map(csvfile.fold, metrics) if metrics else filter(table.has, DEFAULT_METRICS[paired.unit])
+    ):
         if not table.has(metric):
             raise InputError(f'{table.source}: has no column "{metric}"')
         found = list(_test_metric(paired, metric, baseline, alpha))
@@ -88,8 +92,8 @@ def _pair(table: tables.Table) -> _Paired:
     rows[selector.codes, units.of_row] = np.arange(len(table))
     paired = _Paired(table, unit, selector.names, rows)
     if unit == "split":
-        n_test = table.numbers("n_test", required=True)
-        table.reject(n_test != n_test[rows[0]][units.of_row], "the selectors have different splits: n_test differs")
+        for part in (table.text("n_test", required=True).codes, table.text("tested").codes):
+            table.reject(part != part[rows[0]][units.of_row], "the selectors were tested on different splits")
         table.reject(table.numbers("n_train", required=True) <= 0, "n_train is not positive")
     return paired
 

@@ -143,7 +143,7 @@ def command_fields(entry: Entry, seed: int) -> dict[str, object]:
 
 
 def _run_command(job: Job, algorithm: str, limit: float | None, setup: Setup) -> Row:
-    fields = command_fields(job.entry, job.seed) | {"repetition": job.repetition, "limit": f"{limit or math.inf:g}"}
+    fields = command_fields(job.entry, job.seed) | {"repetition": job.repetition, "limit": f"{limit or math.inf:.15g}"}
     outcome = commands.run(setup.commands[algorithm], fields, limit)
     row = {"status": outcome.status, "seconds": outcome.seconds, "note": outcome.note}
     if outcome.status != "ok":

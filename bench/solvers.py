@@ -34,6 +34,10 @@ SEARCHED = {
 }
 
 
+def _optima(data: Path) -> dict[str, float]:
+    return {name: value for name, (value, _) in instances.read_references(str(data / "tsplib" / "solutions")).items()}
+
+
 def _matrix(instance) -> np.ndarray:
     cities, matrix = np.arange(instance.size), np.empty((instance.size, instance.size), np.int32)
     for city in cities:
@@ -90,7 +94,7 @@ def heuristics(data: Path, folder: Path) -> Rows:
 
 def lk(data: Path, folder: Path) -> Rows:
     """Percent above the optimum, as a mean of three runs on one core, when lk gets half of fast-tsp's time."""
-    optimum, rows = instances.read_references(str(data / "tsplib" / "solutions")), []
+    optimum, rows = _optima(data), []
     for file, seconds in SEARCHED.items():
         instance = asel.read(data / "tsplib" / f"{file}.tsp")
         matrix = _matrix(instance)
@@ -103,7 +107,7 @@ def lk(data: Path, folder: Path) -> Rows:
 
 def lk_in_a_second(data: Path, folder: Path) -> Rows:
     """Percent above the optimum of lk@1."""
-    optimum, gaps = instances.read_references(str(data / "tsplib" / "solutions")), {}
+    optimum, gaps = _optima(data), {}
     for path in sorted((data / "tsplib").glob("*.tsp")):
         if path.stem[-4:].isdigit() and (1000 <= (instance := asel.read(path)).size <= 2400 or path.stem == "rl5915"):
             gaps[path.stem] = 100 * (asel.solve(instance, "lk@1").value / optimum[path.stem] - 1)

@@ -32,14 +32,14 @@ def import_table(args: Namespace) -> None:
 def _import_instances(args: Namespace) -> None:
     if not args.inputs:
         raise InputError("name the instance files; --help has an example")
-    references = instances.read_references(args.references) if args.references else {}
+    references = instances.read_references(args.references, args.reference_kind) if args.references else {}
     problem = "" if args.problem == "none" else args.problem
-    how = instances.Import(
-        problem, args.family, references, args.reference_kind, args.max_size, args.customers, args.dir
-    )
+    how = instances.Import(problem, args.family, references, args.max_size, args.customers, args.dir)
     entries = [entry for path in cli.progress(args.inputs, len(args.inputs)) for entry in how.entries(path)]
     if not entries:
         raise InputError(f"no instance is within --max-size {args.max_size}")
+    if args.references and not any(entry.instance in references for entry in entries):
+        cli.say(f"asel-import: {args.references} lists none of these instances")
     cli.write_table(instances.to_columns(entries))
 
 

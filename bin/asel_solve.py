@@ -9,9 +9,11 @@ example:
   asel-solve instances.csv --command 'tabu=./tabu {path} --seed {seed}' --repetitions 5 > runs.csv
 """
 
+import os
 import sys
 from argparse import Namespace
 from collections.abc import Sequence
+from pathlib import Path
 
 from asel import cli, commands, instances, predictions, resuming, runs, solving
 from asel.errors import InputError
@@ -21,6 +23,10 @@ from asel.parallel import Pool
 def solve(args: Namespace) -> None:
     if args.picks and args.algorithms:
         raise InputError("give --picks or --algorithms, not both")
+    if args.resume and os.path.samestat(Path(args.resume).stat(), os.fstat(1)):
+        raise InputError(f"{args.resume}: is also the output, which > has emptied; write the new table to another file")
+    if args.solutions and args.command and not (args.algorithms or args.picks):
+        raise InputError("--solutions is for built-in algorithms; a --command writes its own files")
     if args.memory and not args.command:
         raise InputError("--memory limits a --command, and there is none")
     own = commands.named(args.command, args.memory, args.ok_status)

@@ -13,9 +13,7 @@ from support import CASES, run, table
 @pytest.fixture(scope="module")
 def frames(toy):
     x = pd.read_csv(toy[1], index_col="instance")
-    return x, pd.read_csv(toy[0]).pivot(
-        index="instance", columns="algorithm", values="value"
-    )
+    return x, pd.read_csv(toy[0]).pivot(index="instance", columns="algorithm", values="value")
 
 
 def test_solving_and_featurizing_match_the_scripts():
@@ -74,3 +72,21 @@ def test_slips_are_input_errors(frames):
     }.items():
         with pytest.raises(asel.InputError, match=message):
             slip()
+
+
+def test_named_algorithms_are_the_portfolio_and_a_limit_is_stored(frames, tmp_path):
+    x, y = frames
+    selector = asel.Selector("tree", "time", 200, algorithms=np.array(["c", "b"])).fit(x, y)
+    selector.save(tmp_path / "m.npz")
+
+    assert set(selector.predict(x)) == {"b", "c"}
+    assert asel.load(tmp_path / "m.npz").score(x, y) == selector.score(x, y)
+    assert selector.predict(x.iloc[0]) == selector.predict(x)[:1]
+    with pytest.raises(asel.InputError, match="different indexes"):
+        selector.score(x, y[::-1])
+
+
+def test_an_instance_without_its_features_is_unfamiliar(frames):
+    [row] = asel.Selector("tree").fit(*frames).explain({"u": np.nan, "noise": np.nan, "kind": "lo"})
+
+    assert row["unfamiliar"]

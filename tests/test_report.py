@@ -83,3 +83,12 @@ def test_markdown_and_latex_escape_names(study):
 
 def test_a_folder_without_labels_is_refused(tmp_path):
     assert "holds no labels.csv" in refusal("report", tmp_path)
+
+
+def test_no_verdict_is_passed_on_selectors_that_were_not_tried(toy, tmp_path):
+    picks = write(tmp_path / "p.csv", run("train", toy[0], "--selectors", "single_best").stdout)
+
+    assert (
+        run("report", "--labels", toy[0], "--predictions", picks, "--format", "latex").stderr
+        == "There is room for selection.\n"
+    )

@@ -115,3 +115,12 @@ def test_errors(tmp_path, picks, message):
     assert message in refusal(
         "evaluate", "--labels", labelled(tmp_path, TIMES), stdin="selector,instance,algorithm\n" + picks
     )
+
+
+def test_losses_made_elsewhere_may_be_negative_and_are_not_taken_as_relative(tmp_path):
+    labels = write(tmp_path / "labels.csv", "instance,algorithm,loss\na,x,-10\na,y,-5\nb,x,-2\nb,y,-9\n")
+
+    done = run("evaluate", "--labels", labels, stdin="selector,instance,algorithm\ns,a,x\ns,b,x\n")
+
+    assert (rows(done.stdout)[0]["regret"], rows(done.stdout)[0]["catastrophic"]) == ("3.5", "")
+    assert "selection can save up to 26%" in done.stderr

@@ -4,7 +4,7 @@ from mlxtend import evaluate
 from scipy import stats
 
 from asel import distributions, statistics
-from support import refusal, rows, table
+from support import refusal, rows, run, table
 
 
 @pytest.mark.parametrize("df", [1, 2, 4, 29, 167, 10**6])
@@ -112,3 +112,20 @@ def test_instances_get_the_f_test_then_mcnemar_with_bonferroni():
 )
 def test_refusals(scores, message):
     assert message in refusal("test-significance", stdin=scores)
+
+
+def test_selectors_from_different_fold_seeds_are_refused(toy):
+    first, second = (
+        run("train", toy[0], "--selectors", name, "--seed", seed).stdout
+        for seed, name in enumerate(["majority", "single_best"])
+    )
+
+    scores = run("evaluate", "--labels", toy[0], stdin=first + second).stdout
+
+    assert "different splits" in refusal("test-significance", stdin=scores)
+
+
+def test_a_metrics_spelling_does_not_change_its_test():
+    scores = "selector,instance,correct\na,x,0\na,y,0\nb,x,1\nb,y,1\n"
+
+    assert table("test-significance", "--metrics", "Correct", stdin=scores) == table("test-significance", stdin=scores)

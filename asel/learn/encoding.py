@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from asel import numerals
-from asel.arrays import Floats
+from asel.arrays import Bools, Floats
 from asel.columns import Text
 from asel.errors import InputError
 from asel.features import Features
@@ -32,6 +32,12 @@ class Encoder:
     def owners(self) -> list[str]:
         """The feature behind each column."""
         return [*self.numeric, *(name for name, known in self.categories.items() for _ in known)]
+
+    def mostly_missing(self, features: Features) -> Bools:
+        """Rows that are mostly medians would otherwise look as familiar as can be."""
+        columns = [_column(features, name) for name in self.numeric]
+        missing = sum((np.isnan(column) for column in columns if not isinstance(column, Text)), np.zeros(len(features)))
+        return missing > len(columns) / 2
 
     def __call__(self, features: Features) -> Floats:
         parts = [np.empty((len(features), 0))]

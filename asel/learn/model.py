@@ -24,6 +24,7 @@ class Model:
     seed: int
     objective: str
     algorithms: list[str]
+    limit: float | None
     n_train: int
     encoder: Encoder
     scaler: Scaler
@@ -57,7 +58,9 @@ class Model:
         if self.novelty is not None:
             found["novelty"] = self.novelty(raw)
             new_category = raw[:, len(self.encoder.numeric) :].sum(axis=1) < len(self.encoder.categories)
-            found["unfamiliar"] = (found["novelty"] > self.novelty.threshold) | new_category
+            found["unfamiliar"] = (
+                (found["novelty"] > self.novelty.threshold) | new_category | self.encoder.mostly_missing(features)
+            )
         row, algorithm, budget = self._steps(x, pick, paid)
         found = {name: column[row] for name, column in found.items()}
         position = np.arange(len(row)) - np.searchsorted(row, row)

@@ -126,13 +126,13 @@ def _fit_choosers(selector: Selector, parts: Sequence[tuple[Features, Labels]], 
         if not selector.pinned:
             raise
         raise InputError(f"{selector.name}: {str(error).splitlines()[0]}") from None
-    pays, order = bool(encoders[0].features) and selector.by != "family", list(parts[0][0].columns)
-    return [
-        Model(
-            selector.name, seed, labels.objective, labels.algorithms, len(labels), encoder, scaler, chooser, pays, order
-        )
-        for encoder, scaler, chooser, (_, labels) in zip(encoders, scalers, choosers, parts, strict=True)
-    ]
+    features, labels = parts[0]
+    shared = partial(
+        Model, selector.name, seed, labels.objective, labels.algorithms,
+        float(np.median(labels.limit)) if labels.objective == "time" else None,
+        pays_for_features=bool(encoders[0].features) and selector.by != "family", feature_order=list(features.columns),
+    )  # fmt: skip
+    return list(map(shared, [len(x) for x, _ in tasks], encoders, scalers, choosers))
 
 
 def _fit_encoder(selector: Selector, features: Features) -> encoding.Encoder:

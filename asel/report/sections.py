@@ -46,7 +46,7 @@ def sections(study: Study) -> list[Section]:
         room = portfolio.headroom(labels, *portfolio.feature_costs(labels, outcomes))
     ranked = verdict.standings(outcomes) if outcomes else []
     best = next((each.selector for each in ranked if each.selector != "single_best"), None)
-    if ranked:
+    if best:
         found = [Section(*verdict.in_words(ranked, room.single_best))]
     else:
         found = [

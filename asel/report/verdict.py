@@ -64,13 +64,10 @@ def _compare(outcomes: Outcomes, name: str) -> dict:
 def in_words(ranked: list[Standing], single_best: str) -> tuple[str, str]:
     """A headline, and the sentences that support it."""
     rivals = [each for each in ranked if each.selector != "single_best"]
-    if not rivals or not (best := rivals[0]).gap_closed > 0:
-        tried = f"The best one tried, {rivals[0].selector}, has a mean loss of {rivals[0].loss:.4g}" if rivals else ""
-        reason = f"{tried}, against {rivals[0].single_best_loss:.4g} for the single best." if rivals else ""
-        return (
-            f"Selection does not pay here: run {single_best}.",
-            f"No selector beats always running one algorithm. {reason}",
-        )
+    if not (best := rivals[0]).gap_closed > 0:
+        tried = f"The best one tried, {best.selector}, has a mean loss of {best.loss:.4g}"
+        reason = f"No selector beats always running one algorithm. {tried}, against {best.single_best_loss:.4g}."
+        return f"Selection does not pay here: run {single_best}.", reason
     gain = (
         f"On instances it had not seen, {best.selector} lowers the mean loss from {best.single_best_loss:.4g} to "
         f"{best.loss:.4g}. That closes {best.gap_closed:.0%} of the gap "

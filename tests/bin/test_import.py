@@ -146,3 +146,68 @@ def test_a_scenario_of_maximised_quality_is_no_worse_than_its_single_best(data, 
 
 def test_only_the_default_steps_count(data):
     assert len(table("import", "features", data / "aslib" / "SAT11-HAND")[0]) == 3 + 50
+
+
+@pytest.mark.parametrize("column", ["result\nSAT\nUNKNOWN\nerror", "Solved\n1\n0\nfalse", "status\nok\nTO\nfailed"])
+def test_a_failure_in_a_long_table_stays_a_failure(column):
+    lines = ["instance,solver,time", "a,x,1", "a,y,2", "a,z,NA"]
+
+    found = table(
+        "import", "runs", "--limit", 5, stdin="\n".join(map(",".join, zip(lines, column.split(), strict=True)))
+    )
+
+    assert [(row["status"] == "ok", row["objective"]) for row in found] == [
+        (True, "time"),
+        (False, "time"),
+        (False, "time"),
+    ]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        ",graph,optimum,note,x,y\n0,g1,4,,5,6\n1,g2,2,hard,7,3\n",
+        "Table 1,costs,in km\ninstance,x,y\ng1,5,6\ng2,7,3\n",
+        "graph,problem,solver,cost,time\ng1,c,x,5,1\ng1,c,y,6,NA\ng2,c,x,7,1\ng2,c,y,3,1\n",
+    ],
+)
+def test_columns_and_rows_with_other_roles_become_no_instance_or_algorithm(text):
+    found = table("import", "runs", "--objective", "min", stdin=text)
+
+    assert cells(found, "instance", "algorithm", "value") == [
+        ("g1", "x", "5"),
+        ("g1", "y", "6"),
+        ("g2", "x", "7"),
+        ("g2", "y", "3"),
+    ]
+
+
+def test_wide_tables_of_different_solvers_are_joined(tmp_path):
+    paths = write(tmp_path / "1.csv", "instance,x\na,1\n"), write(tmp_path / "2.csv", "instance,y\na,2\n")
+
+    assert cells(table("import", "runs", *paths), "algorithm", "value") == [("x", "1"), ("y", "2")]
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ('"x","y"\n"g1",5,6\n"g2",7,3\n', "stdin:2: the row has 3 cells but the header 2"),
+        ("instance,algorithm,score\na,x,0.9\n", "give --objective"),
+        ("instance,algorithm,auc,time\na,x,0.9,3\n", "give --objective"),
+        ("instance,x\na,1\nTotal,1\n", 'stdin:3: "total" looks like a summary'),
+    ],
+)
+def test_a_table_that_could_be_misread_is_refused(text, message):
+    assert message in refusal("import", "runs", stdin=text)
+
+
+def test_a_matrix_without_names_is_refused_rather_than_losing_a_city(tmp_path):
+    assert "add a row of names" in refusal(
+        "import", "instances", write(tmp_path / "m.csv", "0,10,15\n10,0,35\n15,35,0\n")
+    )
+
+
+def test_a_table_of_references_keeps_its_kinds(tmp_path):
+    listed = write(tmp_path / "r.csv", "instance,reference,reference_kind\natt,900,best_known\n")
+
+    assert table("import", "instances", CASES / "att.tsp", "--references", listed)[0]["reference_kind"] == "best_known"

@@ -192,3 +192,12 @@ def test_points_never_become_a_matrix(tmp_path):
 
         assert status == 0
         assert usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024) < 1.5 * 2**30
+
+
+def test_a_schedule_that_repeats_an_algorithm_resumes(tmp_path):
+    picks = write(tmp_path / "picks.csv", "instance,position,algorithm,budget\natt,0,x,0.01\natt,1,y,1\natt,2,x,\n")
+    flags = SMALL, "--picks", picks, "--command=x=sleep 0.2", "--command=y=false", "--objective", "time", "--limit", 9
+    old = write(tmp_path / "old.csv", run("solve", *flags).stdout)
+
+    assert run("solve", *flags, "--resume", old).stdout == old.read_text()
+    assert "another objective" in refusal("solve", *flags, "--resume", old, "--objective", "min")

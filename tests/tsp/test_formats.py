@@ -21,7 +21,7 @@ def test_each_published_tour_has_its_listed_optimal_length(data):
         lengths[path.name.split(".")[0]] = instance.length(formats.read_tour(instance, path))
 
     assert len(lengths) == 32
-    assert lengths == {name: listed[name] for name in lengths}
+    assert lengths == {name: listed[name][0] for name in lengths}
 
 
 @pytest.mark.parametrize("seed", range(12))
