@@ -9,7 +9,7 @@ import numpy as np
 
 from asel import columns, frames, predictions, scores
 from asel.errors import InputError
-from asel.learn import selectors, splits, storage, training
+from asel.learn import fitting, selectors, splits, storage, training
 from asel.learn.model import Model
 from asel.parallel import Pool
 
@@ -79,7 +79,7 @@ class Selector:
 
     def _prepare(
         self, X: Any, y: Any, groups: Any, families: Any, references: Any
-    ) -> tuple[training.Dataset, selectors.Selector, selectors.Options]:
+    ) -> tuple[training.Dataset, selectors.Selector, fitting.Options]:
         if not (0 < self.level < 1 and 0 <= self.seed < 2**31):
             raise InputError(f"level {self.level} must be between 0 and 1, and seed {self.seed} from 0 to 2147483647")
         about = {"group": groups, "family": families, "reference": references}
@@ -90,7 +90,7 @@ class Selector:
         _require_same_rows(X, y, len(features), len(labels))
         learner = selectors.default(self.objective) if self.learner is None else self.learner
         chosen = selectors.parse(learner) if isinstance(learner, str) else selectors.around(learner)
-        return training.dataset(labels, features), chosen, selectors.Options(self.seed, self.level)
+        return training.dataset(labels, features), chosen, fitting.Options(self.seed, self.level)
 
     def get_params(self, deep: bool = True) -> dict[str, Any]:
         return {field.name: getattr(self, field.name) for field in fields(self)}

@@ -11,14 +11,14 @@ import sys
 from argparse import Namespace
 from collections.abc import Sequence
 
-from asel import cli, instances, problems
+from asel import cli, generating, instances, problems
 from asel.parallel import Pool
 
 
 def generate(args: Namespace) -> None:
-    plan = instances.plan_generated(args.problem, args.families, args.sizes, args.count)
+    plan = generating.plan(args.problem, args.families, args.sizes, args.count)
     tasks = [(args.problem, *each, args.seed, args.dir or f"out/{args.problem}") for each in plan]
-    entries = cli.progress(Pool(args.jobs).map(instances.generate, tasks), len(tasks))
+    entries = cli.progress(Pool(args.jobs).map(generating.generate, tasks), len(tasks))
     cli.write_table(instances.to_columns(list(entries)))
 
 

@@ -15,7 +15,7 @@ from argparse import Namespace
 from collections.abc import Sequence
 from pathlib import Path
 
-from asel import aslib, cli, importing, instances, problems, runs
+from asel import aslib, cli, importing, instances, listing, problems, runs
 from asel.errors import InputError
 
 
@@ -32,9 +32,9 @@ def import_table(args: Namespace) -> None:
 def _import_instances(args: Namespace) -> None:
     if not args.inputs:
         raise InputError("name the instance files; --help has an example")
-    references = instances.read_references(args.references, args.reference_kind) if args.references else {}
+    references = listing.read_references(args.references, args.reference_kind) if args.references else {}
     problem = "" if args.problem == "none" else args.problem
-    how = instances.Import(problem, args.family, references, args.max_size, args.customers, args.dir)
+    how = listing.Import(problem, args.family, references, args.max_size, args.customers, args.dir)
     entries = [entry for path in cli.progress(args.inputs, len(args.inputs)) for entry in how.entries(path)]
     if not entries:
         raise InputError(f"no instance is within --max-size {args.max_size}")

@@ -1,6 +1,5 @@
 #!/usr/bin/env python3
 """Cross-validate selectors and print their predictions, or fit one to everything and --save it.
-
 A selector is LEARNER[:key=value...][+ADDITION].
 
 example:
@@ -11,11 +10,10 @@ example:
 import sys
 from argparse import Namespace
 from collections.abc import Sequence
-from pathlib import Path
 
-from asel import cli, columns, features, files, labels, tables
+from asel import cli, columns, features, labels, tables
 from asel.errors import InputError
-from asel.learn import selectors, splits, storage, training
+from asel.learn import fitting, selectors, splits, storage, training
 from asel.parallel import Pool
 
 
@@ -26,19 +24,16 @@ def train(args: Namespace) -> None:
     data = training.dataset(labelled, described, args.drop)
     if args.group:
         data = data.grouped_by(training.column(args.group, table, data))
-    chosen = [
-        selectors.parse(text) for text in dict.fromkeys(args.selectors or [selectors.default(labelled.objective)])
-    ]
+    chosen = selectors.parse_all(args.selectors, labelled.objective)
     if args.save and len(chosen) > 1:
         raise InputError("--save stores one selector; name just one")
     if args.repeats > 1 and (args.save or args.splits):
         raise InputError("--repeats does not go with --save or --splits")
-    parts = _splits(args, table, data)
-    options = selectors.Options(args.seed, args.level, args.tune, args.oracle)
+    parts, options = _splits(args, table, data), fitting.Options(args.seed, args.level, args.tune, args.oracle)
     fits = training.fits(chosen, data, parts, options, Pool(args.jobs, args.scheduler), details=bool(args.details))
     done = list(cli.progress(fits, len(chosen) * len(parts)))
-    for name, details in training.detail_tables(done, data).items() if args.details else ():
-        files.write(Path(args.details, f"{name}.csv"), columns.csv_text(details))
+    if args.details:
+        training.write_details(done, data, args.details)
     if model := done[0].model:
         storage.save(model, args.save, data.hashes())
     else:
@@ -61,8 +56,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     parser = cli.parser("asel-train", __doc__)
     parser.add_argument("labels", nargs="*", metavar="LABELS.csv", help="label tables (default: stdin)")
     parser.add_argument("--features", action="append", metavar="FEATURES.csv", help="repeat it to concatenate tables")
-    learners, additions = ", ".join(selectors.LEARNERS), ", +".join(selectors.ADDITIONS)
-    parser.add_argument("--selectors", nargs="+", metavar="SELECTOR", help=f"of {learners}; with +{additions}")
+    known = f"of {', '.join(selectors.LEARNERS)}; with +{', +'.join(selectors.ADDITIONS)}"
+    parser.add_argument("--selectors", nargs="+", metavar="SELECTOR", help=known)
     one = parser.add_mutually_exclusive_group()
     one.add_argument("--folds", type=cli.count, metavar="K", help="stratified cross-validation (the default, with 5)")
     one.add_argument("--holdout", type=cli.fraction, metavar="FRACTION", help="test on this share of the instances")

@@ -18,7 +18,7 @@ from sklearn.tree import DecisionTreeClassifier
 import asel
 from asel import cli, columns, features, frames, instances, jit, labels, predictions, scores
 from asel.columns import Text
-from asel.learn import selectors, splits, training
+from asel.learn import fitting, selectors, splits, training
 from asel.learn.model import Model
 from asel.parallel import Pool
 from asel.tsp.instance import Instance
@@ -40,7 +40,7 @@ def ablation(folder: Path, pool: Pool) -> Rows:
         data = _dataset(folder, (name,) if name else ())
         chosen, parts = list(map(selectors.parse, ("forest", "xgboost"))), splits.stratified(data.labels, 5, 2, 1)
         table = columns.concatenate(
-            [fit.predictions for fit in training.fits(chosen, data, parts, selectors.Options(), pool)]
+            [fit.predictions for fit in training.fits(chosen, data, parts, fitting.Options(), pool)]
         )
         found = columns.to_rows(
             scores.by_selector(predictions.join(frames.to_table(name, table), data.labels), data.labels)
@@ -64,7 +64,7 @@ def probe(folder: Path, pool: Pool) -> Rows:
 
 def _both_stages(folder: Path) -> Model:
     data = _dataset(folder)
-    return selectors.fit(selectors.parse("forest+quantile"), data.features, data.labels, selectors.Options())[0]
+    return fitting.fit(selectors.parse("forest+quantile"), data.features, data.labels, fitting.Options())[0]
 
 
 def _instances(folder: Path) -> Iterator[Instance]:

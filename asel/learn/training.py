@@ -4,17 +4,19 @@ import hashlib
 import time
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from asel import columns, runs, seeds, tables
+from asel import columns, files, runs, seeds, tables
 from asel.errors import InputError
 from asel.features import Features
 from asel.labels import Labels
-from asel.learn import encoding, importance, intervals, selectors
+from asel.learn import encoding, fitting, importance, intervals
+from asel.learn.fitting import Options
 from asel.learn.model import Model
-from asel.learn.selectors import Options, Selector
+from asel.learn.selectors import Selector
 from asel.learn.splits import Split
 from asel.parallel import Pool
 
@@ -106,7 +108,7 @@ def _fit_split(selector: Selector, data: Dataset, split: Split, options: Options
     if len(split.test):  # the same for every selector, so that two pipelines with one learner share their Stage 1
         options = replace(options, seed=seeds.derive(options.seed, split.repeat, split.fold))
     began = time.process_time()
-    model, trials = selectors.fit(selector, features[train], labels[train], options)
+    model, trials = fitting.fit(selector, features[train], labels[train], options)
     seconds = time.process_time() - began
     predictions = model.predict(features[split.test], labels.winner[split.test] if options.oracle else None)
     rows = len(predictions["instance"])
@@ -134,11 +136,11 @@ def _spelled(settings: dict[str, Any]) -> str:
     return ":".join(f"{name}={value}" for name, value in settings.items())
 
 
-def detail_tables(done: Sequence[Fit], data: Dataset) -> dict[str, columns.Columns]:
-    """The tables of `--details`, by name."""
+def write_details(done: Sequence[Fit], data: Dataset, folder: str) -> None:
     key = ("selector", "repeat", "fold")
     headers = {"fits": key, "tuning": (*key, "trial", "kind", "accuracy", "settings"), "importance": (*key, "feature")}
     found = {
         name: columns.from_rows([row for fit in done for row in fit.details[name]], headers[name]) for name in headers
     }
-    return found | {"collinearity": importance.collinearity(data.features)}
+    for name, table in (found | {"collinearity": importance.collinearity(data.features)}).items():
+        files.write(Path(folder, f"{name}.csv"), columns.csv_text(table))

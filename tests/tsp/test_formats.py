@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 import asel
-from asel import instances
+from asel import listing
 from asel.tsp import formats
 from support import matrix_of, random_tsp, write
 
@@ -15,7 +15,7 @@ def test_the_tour_in_file_order_has_tsplibs_check_length(data, name, length):
 
 
 def test_each_published_tour_has_its_listed_optimal_length(data):
-    listed, lengths = instances.read_references(str(data / "tsplib" / "solutions")), {}
+    listed, lengths = listing.read_references(str(data / "tsplib" / "solutions")), {}
     for path in (data / "tours").iterdir():
         instance = asel.read(data / "tsplib" / path.name.replace(".opt.tour", ".tsp"))
         lengths[path.name.split(".")[0]] = instance.length(formats.read_tour(instance, path))

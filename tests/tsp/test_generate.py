@@ -3,7 +3,7 @@ from collections import Counter
 import numpy as np
 import pytest
 
-from asel import instances
+from asel import generating
 from asel.tsp import generate
 
 
@@ -13,7 +13,7 @@ def edges(family, n):
 
 
 def test_55_instances_of_the_papers_families_have_the_papers_sizes():
-    plan = instances.plan_generated("tsp", ["random", "clustered", "christofides_hard"], (), 55)
+    plan = generating.plan("tsp", ["random", "clustered", "christofides_hard"], (), 55)
 
     assert Counter(family for family, _, _ in plan) == {"random": 13, "clustered": 13, "christofides_hard": 29}
     assert [size for family, size, _ in plan if family == "random"] == [*range(50, 301, 25), 400, 500]

@@ -1,0 +1,31 @@
+"""Generated instances: which to make, and their files."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import count, islice
+
+import numpy as np
+
+from asel import instances, problems, seeds
+from asel.errors import InputError, lookup
+from asel.instances import Entry
+
+
+def plan(problem: str, families: Sequence[str], sizes: Sequence[int], total: int) -> list[tuple[str, int, int]]:
+    """`total` of (family, size, serial number): the families take turns, each going through its sizes, then again."""
+    known, largest = problems.get(problem).families, problems.get(problem).largest_generated
+    if wrong := [size for size in sizes if not 4 <= size <= largest]:
+        raise InputError(f"--sizes {wrong[0]} is outside the limits of 4 to {largest:,}")
+    of_family = {name: sizes or lookup(known, name, "family").sizes for name in families or known}
+    for name in of_family:
+        lookup(known, name, "family")
+    turns = sorted(
+        (turn, name, size) for name, each in of_family.items() for turn, size in enumerate(dict.fromkeys(each))
+    )
+    return list(islice(((name, size, serial) for serial in count(1) for _, name, size in turns), total))
+
+
+def generate(problem: str, family: str, size: int, serial: int, seed: int, folder: str) -> Entry:
+    name = f"{family}_n{size}_s{seed}_{serial}"
+    instance = problems.get(problem).families[family].make(np.random.default_rng(seeds.derive(name)), size)
+    return replace(instances.save(problems.get(problem), name, instance, folder), family=family)
