@@ -11,6 +11,7 @@ import numpy as np
 
 from asel import columns, files, tables
 from asel.columns import Text
+from asel.parallel import Pool
 from bench.measure import Rows, cpu_ms, shell
 
 ROOT = Path(__file__).parent.parent
@@ -154,25 +155,24 @@ def workloads(data: Path, folder: Path) -> Rows:
     return rows
 
 
+def _race(scenario: Path, folder: Path) -> dict | None:
+    folder.mkdir()
+    source = shlex.quote(str(scenario))
+    shell(f"for t in runs features folds; do asel-import $t {source} > $t.csv; done", folder)
+    if tables.read([folder / "runs.csv"]).text("objective").at(0) != "time":
+        return None
+    train = "asel-label runs.csv | tee labels.csv | asel-train --features features.csv --splits folds.csv"
+    cost = shell(f"{train} | asel-evaluate --labels labels.csv --by selector > scores.csv", folder)
+    printed = subprocess.check_output([sys.executable, "-m", "bench.asf_peer", scenario], cwd=ROOT).split()
+    closed = tables.read([folder / "scores.csv"]).numbers("gap_closed")[0]
+    theirs = dict(zip(("asf", "asf_presolved", "asf_seconds"), map(float, printed[1:]), strict=True))
+    return {"scenario": scenario.name, "blend+schedule": closed, "asel_seconds": cost.cpu_seconds, **theirs}
+
+
 def selectors(data: Path, folder: Path) -> Rows:
-    """Closed gap and CPU seconds on ASlib's runtime scenarios. Only our times include start-up and scoring."""
-    rows = []
-    for scenario in sorted((data / "aslib").iterdir()):
-        shell(
-            f"for t in runs features folds; do asel-import $t {shlex.quote(str(scenario))} > $t.csv; done; "
-            "asel-label runs.csv > labels.csv",
-            folder,
-        )
-        if tables.read([folder / "labels.csv"]).text("objective").at(0) == "time":
-            train = "asel-train labels.csv --features features.csv --splits folds.csv"
-            cost = shell(f"{train} | asel-evaluate --labels labels.csv --by selector > scores.csv", folder)
-            printed = subprocess.check_output([sys.executable, "-m", "bench.asf_peer", scenario], cwd=ROOT).split()
-            closed = tables.read([folder / "scores.csv"]).numbers("gap_closed")[0]
-            theirs = dict(zip(("asf", "asf_presolved", "asf_seconds"), map(float, printed[1:]), strict=True))
-            rows.append(
-                {"scenario": scenario.name, "blend+schedule": closed, "asel_seconds": cost.cpu_seconds, **theirs}
-            )
-    return [
-        *rows,
-        {"scenario": "mean", **{name: fmean(row[name] for row in rows) for name in rows[0] if name != "scenario"}},
-    ]
+    """Closed gap and CPU seconds on ASlib's runtime scenarios, two at a time. Only ours count start-up and scoring."""
+    scenarios = sorted((data / "aslib").iterdir(), key=lambda path: -(path / "algorithm_runs.arff").stat().st_size)
+    races = Pool(2).map(_race, [(scenario, folder / scenario.name) for scenario in scenarios], threads=True)
+    rows = sorted(filter(None, races), key=lambda row: row["scenario"])
+    means = {name: fmean(row[name] for row in rows) for name in rows[0] if name != "scenario"}
+    return [*rows, {"scenario": "mean", **means}]
