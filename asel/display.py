@@ -38,7 +38,7 @@ def _cell(value: Any, name: str, style: str) -> str:
         return words(value, style)
     if value is None or math.isnan(value):
         return ""
-    if name.removesuffix("_sd") in _SHARES:
+    if name.removesuffix("_sd").removesuffix("_strict") in _SHARES:
         return f"{value:.2%}"
     return f"{value:,.0f}" if 1000 <= abs(value) < 1e15 else f"{value + 0:.4g}"
 

@@ -28,6 +28,7 @@ class Outcomes:
     instance: Ints  # a row of the labels
     algorithm: Ints  # the pick; of a schedule, the step with the most time
     truth: Ints  # the pick if it is among the best, else the first best; -1 if no algorithm succeeds
+    first_best: Ints
     loss: Floats
     failed: Floats
     regret: Floats
@@ -120,7 +121,7 @@ def join(table: tables.Table, labels: Labels) -> Outcomes:
     baseline = _single_best_of_splits(labels, row, splits, folded=any(table.text("fold").names))
     return Outcomes(
         selector=selector[main], repeat=repeat[main], fold=fold[main], instance=row, algorithm=pick,
-        truth=np.where(labels.is_best[row, pick], pick, labels.winner[row]),
+        truth=np.where(labels.is_best[row, pick], pick, labels.winner[row]), first_best=labels.winner[row],
         loss=loss, failed=failed, regret=np.where(failed < 1, loss - oracle, np.nan),
         oracle_loss=oracle, single_best_loss=labels.loss[row, baseline[splits.of_row]],
         true_gap_pct=labels.gap_pct[row, pick], feature_seconds=paid, presolved=presolved,

@@ -13,6 +13,7 @@ from asel.predictions import Outcomes
 
 HIGHER_IS_BETTER = {
     "accuracy",
+    "accuracy_strict",
     "correct",
     "precision",
     "recall",
@@ -112,6 +113,7 @@ def _metrics(outcomes: Outcomes, groups: Groups) -> dict[str, Any]:
     return {
         "n_test": groups.sizes,
         "accuracy": groups.mean(outcomes.correct),
+        "accuracy_strict": ratio(groups.sum(outcomes.algorithm == outcomes.first_best), groups.count(outcomes.correct)),
         **{name: ratio(classes[name].sum(axis=1), present) for name in ("precision", "recall", "f1")},
         **{name: groups.mean(getattr(outcomes, name)) for name in ("loss", "failed", "regret")},
         "regret_median": groups.median(outcomes.regret),

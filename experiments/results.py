@@ -18,7 +18,17 @@ from asel.arrays import Groups
 Row = dict[str, Any]
 Blocks = Iterator[tuple[str, list[Row]]]
 
-PICKS = ("accuracy", "accuracy_sd", "regret", "catastrophic", "n_regret", "n_test", "loss", "gap_closed")
+PICKS = (
+    "accuracy",
+    "accuracy_sd",
+    "accuracy_strict",
+    "regret",
+    "catastrophic",
+    "n_regret",
+    "n_test",
+    "loss",
+    "gap_closed",
+)
 GAPS = ("gap_mae_pct", "gap_mae_pct_sd", "gap_r2_log", "coverage", "coverage_sd", "width_median_pct")
 TESTS = (
     "metric",
