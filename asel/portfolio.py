@@ -29,7 +29,7 @@ class Headroom:
         net = f" ({self.net_oracle_loss:.4g} with feature time)" if self.net_oracle_loss != self.oracle_loss else ""
         verdict = f"selection can save up to {self.saving:.0%}" if self.saving > 0 else "selection cannot pay here"
         return (
-            f"The single best, {self.single_best}, has a mean loss of {self.single_best_loss:.4g} "
+            f"In hindsight the single best, {self.single_best}, has a mean loss of {self.single_best_loss:.4g} "
             f"and the oracle {self.oracle_loss:.4g}{net}: {verdict}."
         )
 

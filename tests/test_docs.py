@@ -59,6 +59,12 @@ def test_the_tutorial_takes_six_commands_to_a_solved_instance(checkout):
             shell(block, checkout)
 
 
+def test_the_shipped_models_page(checkout):
+    [block] = blocks(ROOT / "docs" / "models.md", "sh")
+
+    assert rows(shell(block, checkout).stdout)[0]["algorithm"].startswith("sa_")
+
+
 def test_the_python_page(checkout):
     code = "\n".join(blocks(ROOT / "docs" / "python.md", "python"))
 
