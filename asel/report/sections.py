@@ -90,8 +90,8 @@ def _selectors(study: Study, outcomes: Outcomes, ranked: list[verdict.Standing])
     drawn = [each for each in ranked if each.selector != "single_best" and not np.isnan(each.gap_closed)]
     return Section(
         "Selectors",
-        "Each is scored on instances that it was not trained on. Gap closed is 0 (0%) for always running the algorithm that "
-        f"was best in training, and 1 (100%) for an oracle. {_LOSS[study.labels.objective.replace('max', 'min')]}",
+        "Each is scored on instances that it was not trained on. Gap closed is 0 for always running the algorithm that "
+        f"was best in training, and 1 for an oracle. {_LOSS[study.labels.objective.replace('max', 'min')]}",
         {"selectors": ("Against the single best and the oracle", partial(figures.gap_closed, ranked=drawn))}
         if drawn
         else {},
