@@ -92,9 +92,11 @@ def _delimiter(lines: list[str], required: Sequence[str]) -> str:
 
 def _header_row(rows: list[list[str]], name: str, required: Sequence[str]) -> int:
     """Titles and notes may stand above the header: it is the first row with the required columns."""
-    if not required and not any("instance" in map(fold, row) for row in rows):
-        return _header_by_shape(rows, name)
-    required = required or ["instance"]
+    if not required:
+        named = (
+            n for n, row in enumerate(rows) if "instance" in map(fold, row) and not any(map(numerals.is_number, row))
+        )
+        return number if (number := next(named, -1)) >= 0 else _header_by_shape(rows, name)
     missing = [[column for column in required if column not in map(fold, row)] for row in rows]
     number = min(range(len(rows)), key=lambda number: (len(missing[number]), not any(rows[number])))
     if missing[number]:

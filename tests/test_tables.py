@@ -97,3 +97,7 @@ def test_any_text_and_any_float_survive_writing_and_reading(tmp_path):
     assert table.text("instance").tolist() == names
     np.testing.assert_array_equal(table.numbers("=value", infinite=True), values)
     assert [cell for row in csv.reader(io.StringIO(text)) for cell in row if cell.startswith(("=", "+", "@"))] == []
+
+
+def test_a_row_that_holds_the_word_instance_is_not_taken_for_the_header(tmp_path):
+    assert list(tables.read([write(tmp_path / "t.csv", "unit,n\ninstance,24\n")]).columns) == ["unit", "n"]
