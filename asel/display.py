@@ -40,6 +40,10 @@ def _cell(value: Any, name: str, style: str) -> str:
         return ""
     if name.removesuffix("_sd").removesuffix("_strict") in _SHARES:
         return f"{value:.2%}"
+    return number(value)
+
+
+def number(value: float) -> str:
     return f"{value:,.0f}" if 1000 <= abs(value) < 1e15 else f"{value + 0:.4g}"
 
 

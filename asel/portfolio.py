@@ -6,6 +6,7 @@ import numpy as np
 
 from asel.arrays import Bools, Floats, ratio
 from asel.columns import Columns
+from asel.display import number
 from asel.labels import Labels, single_best
 from asel.predictions import Outcomes
 
@@ -26,11 +27,11 @@ class Headroom:
         return (self.single_best_loss - self.net_oracle_loss) / size if size else 0.0
 
     def sentence(self) -> str:
-        net = f" ({self.net_oracle_loss:.4g} with feature time)" if self.net_oracle_loss != self.oracle_loss else ""
+        net = f" ({number(self.net_oracle_loss)} with feature time)" if self.net_oracle_loss != self.oracle_loss else ""
         verdict = f"selection can save up to {self.saving:.0%}" if self.saving > 0 else "selection cannot pay here"
         return (
-            f"In hindsight the single best, {self.single_best}, has a mean loss of {self.single_best_loss:.4g} "
-            f"and the oracle {self.oracle_loss:.4g}{net}: {verdict}."
+            f"In hindsight the single best, {self.single_best}, has a mean loss of {number(self.single_best_loss)} "
+            f"and the oracle {number(self.oracle_loss)}{net}: {verdict}."
         )
 
 

@@ -1,7 +1,7 @@
 """Timing calls and commands."""
 
-import os
 import subprocess
+import sys
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -9,6 +9,15 @@ from pathlib import Path
 from typing import Any
 
 Rows = list[dict[str, Any]]
+
+# A small process in between, because a child's peak memory starts at its parent's.
+_TIMER = """
+import resource, subprocess, sys, time
+began = time.perf_counter()
+subprocess.run(["bash", "-eo", "pipefail", "-c", sys.argv[1]], stdout=subprocess.DEVNULL, check=True)
+used = resource.getrusage(resource.RUSAGE_CHILDREN)
+print(time.perf_counter() - began, used.ru_utime + used.ru_stime, used.ru_maxrss / 1024)
+"""
 
 
 @dataclass(frozen=True)
@@ -32,13 +41,8 @@ def shell(command: str, folder: Path, times: int = 1) -> Cost:
     """The quickest of `times` runs, start-up included."""
     costs = []
     for _ in range(times):
-        with (folder / "stderr.txt").open("w") as errors:
-            began = time.perf_counter()
-            process = subprocess.Popen(
-                ["bash", "-eo", "pipefail", "-c", command], cwd=folder, stdout=subprocess.DEVNULL, stderr=errors
-            )
-            _, process.returncode, usage = os.wait4(process.pid, 0)
-        if process.returncode:
-            raise RuntimeError(f"{command}: {(folder / 'stderr.txt').read_text()}")
-        costs.append(Cost(time.perf_counter() - began, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024))
+        done = subprocess.run([sys.executable, "-Sc", _TIMER, command], cwd=folder, capture_output=True, text=True)
+        if done.returncode:
+            raise RuntimeError(f"{command}: {done.stderr}")
+        costs.append(Cost(*map(float, done.stdout.split())))
     return min(costs, key=lambda cost: cost.seconds)

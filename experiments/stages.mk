@@ -35,7 +35,7 @@ $1/report.html: $1/tests.csv
 endef
 
 # Files that only pattern rules mention are tables to audit, not litter for make to delete.
-.SECONDARY:
+.PRECIOUS: $(OUT)/%/runs.csv $(OUT)/%/features.csv $(OUT)/%/labels.csv
 
 # $(call needs,FOLDER): stop with one line if the public data is missing.
 needs = @test -d "$(DATA)/$1" || { echo '$(DATA)/$1 is missing: run "make data", or set DATA' >&2; exit 2; }

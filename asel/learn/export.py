@@ -29,7 +29,7 @@ def _joined(trees: Sequence[_Tree], offset: Floats, importance: Floats, *, logit
     share = np.nan_to_num(ratio(importance, importance.sum()))
     return Trees(
         number[starts],
-        column[split].astype(np.int32),
+        column[split].astype(np.min_scalar_type(len(importance))),
         threshold[split],
         number[children],
         values,

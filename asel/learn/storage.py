@@ -41,7 +41,7 @@ def save(model: Model, path: str | Path, hashes: Mapping[str, str] | None = None
     ):
         raise InputError(f"{path}: the model is past the limit of 1 GiB; use fewer trees or larger leaves")
     buffer = io.BytesIO()
-    np.savez_compressed(buffer, allow_pickle=False, **arrays)
+    np.savez(buffer, allow_pickle=False, **arrays)  # unpacking would take longer than predicting
     files.write(path, buffer.getvalue())
 
 

@@ -41,13 +41,9 @@ def _short(name: str, length: int = 26) -> str:
 
 
 def _legend(axes: Any, marks: Sequence[Any], names: Sequence[str]) -> None:
-    axes.figure.legend(
-        marks,
-        [_short(name, 22) for name in names],
-        loc="outside lower center",
-        ncols=min(3, len(names)),
-        columnspacing=1,
-    )
+    across = min(len(names), 3 if max(map(len, names)) < 17 else 2)
+    axes.figure.legend(marks, list(map(_short, names)), loc="outside lower center", ncols=across, columnspacing=1)
+    axes.figure.set_figheight(3.7 + 0.2 * (len(names) / across))
 
 
 def _plain_ticks(*scales: Any) -> None:

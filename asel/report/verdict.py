@@ -6,6 +6,7 @@ import numpy as np
 
 from asel import statistics
 from asel.arrays import Groups
+from asel.display import number
 from asel.predictions import Outcomes
 
 ALPHA = 0.05
@@ -65,12 +66,12 @@ def in_words(ranked: list[Standing], single_best: str) -> tuple[str, str]:
     """A headline, and the sentences that support it."""
     rivals = [each for each in ranked if each.selector != "single_best"]
     if not (best := rivals[0]).gap_closed > 0:
-        tried = f"The best one tried, {best.selector}, has a mean loss of {best.loss:.4g}"
-        reason = f"No selector beats always running one algorithm. {tried}, against {best.single_best_loss:.4g}."
+        tried = f"The best one tried, {best.selector}, has a mean loss of {number(best.loss)}"
+        reason = f"No selector beats always running one algorithm. {tried}, against {number(best.single_best_loss)}."
         return f"Selection does not pay here: run {single_best}.", reason
     gain = (
-        f"On instances it had not seen, {best.selector} lowers the mean loss from {best.single_best_loss:.4g} to "
-        f"{best.loss:.4g}. That closes {best.gap_closed:.0%} of the gap "
+        f"On instances it had not seen, {best.selector} lowers the mean loss from {number(best.single_best_loss)} to "
+        f"{number(best.loss)}. That closes {best.gap_closed:.0%} of the gap "
         "between the single best algorithm and a perfect choice"
     )
     if np.isnan(best.p):

@@ -75,7 +75,7 @@ class Instance:
         """The instance on the cities `kept`, numbered in that order."""
         whole = self.cities
         if self.points is None:
-            leaving = whole.leaving[np.ix_(kept, kept)]
+            leaving = whole.leaving.take(kept, axis=0).take(kept, axis=1)
             entering = leaving if self.symmetric else leaving.T.copy()
             return Instance(whole._replace(n=len(kept), leaving=leaving, entering=entering))
         radians = whole.radians[kept] if whole.metric == GEO else whole.radians
