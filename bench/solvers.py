@@ -20,7 +20,7 @@ OR_TOOLS = {
     "insertion": "PARALLEL_CHEAPEST_INSERTION", "christofides": "CHRISTOFIDES",
 }  # fmt: skip
 CONSTRUCTED = ("pr1002", "si1032", "vm1084", "nrw1379", "d1655", "pcb3038", "rl5915")
-# None of these was used to choose lk's settings.
+# None was used to choose lk's settings, and all keep to fast-tsp's largest weight, 65,535.
 SEARCHED = {
     "vm1084": 1,
     "pcb1173": 1,
@@ -28,7 +28,6 @@ SEARCHED = {
     "u2152": 1,
     "pcb3038": 2,
     "rl5915": 2,
-    "pla7397": 4,
     "rl11849": 4,
     "d15112": 6,
 }
