@@ -10,7 +10,9 @@ from support import ENVIRONMENT, ROOT, rows, wait_until, write
 def test_a_killed_make_leaves_no_table_and_goes_on_from_there(tmp_path):
     (study := tmp_path / "study").mkdir()
     write(study / "instances.csv", "instance,path\n" + "".join(f"{name},{study}/instances.csv\n" for name in "abc"))
-    solver = write(tmp_path / "solver.sh", f"cd {tmp_path}; echo $1 >> log; test $1 != b -o -e again || sleep 600; echo 1")
+    solver = write(
+        tmp_path / "solver.sh", f"cd {tmp_path}; echo $1 >> log; test $1 != b -o -e again || sleep 600; echo 1"
+    )
     make = ["make", f"OUT={tmp_path}", "JOBS=1", f"SOLVE=--command 's=sh {solver} {{instance}}'", f"{study}/labels.csv"]
     options = {"cwd": ROOT, "env": ENVIRONMENT | {"MAKEFLAGS": ""}, "stdout": subprocess.PIPE, "text": True}
 
