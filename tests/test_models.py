@@ -32,9 +32,8 @@ def one_way_streets(rng, n):
     return asel.tsp_from_matrix(rng.integers(1, 1000, (n, n)))
 
 
-def star(rng, n):
-    spokes = rng.uniform(1, 100, n)
-    return asel.tsp_from_matrix(spokes + spokes[:, None])
+def on_a_line(rng, n):
+    return asel.tsp_from_points(np.column_stack([rng.random(n), np.zeros(n)]))
 
 
 def one_customer_a_vehicle(rng, n):
@@ -45,7 +44,8 @@ def one_customer_a_vehicle(rng, n):
 
 
 @pytest.mark.parametrize(
-    ("name", "make"), [("tsp", on_a_circle), ("tsp", one_way_streets), ("tsp", star), ("vrptw", one_customer_a_vehicle)]
+    ("name", "make"),
+    [("tsp", on_a_circle), ("tsp", one_way_streets), ("tsp", on_a_line), ("vrptw", one_customer_a_vehicle)],
 )
 def test_a_family_unlike_any_trained_on_is_flagged(name, make):
     assert flagged(name, [make(np.random.default_rng(seed), 40 + 8 * seed) for seed in range(20)]) >= 0.9
