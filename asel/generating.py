@@ -16,11 +16,11 @@ def plan(problem: str, families: Sequence[str], sizes: Sequence[int], total: int
     known, largest = problems.get(problem).families, problems.get(problem).largest_generated
     if wrong := [size for size in sizes if not 4 <= size <= largest]:
         raise InputError(f"--sizes {wrong[0]} is outside the limits of 4 to {largest:,}")
-    of_family = {name: sizes or lookup(known, name, "family").sizes for name in families or known}
-    for name in of_family:
-        lookup(known, name, "family")
+    chosen = {name: lookup(known, name, "family") for name in families or known}
     turns = sorted(
-        (turn, name, size) for name, each in of_family.items() for turn, size in enumerate(dict.fromkeys(each))
+        (turn, name, size)
+        for name, family in chosen.items()
+        for turn, size in enumerate(dict.fromkeys(sizes or family.sizes))
     )
     return list(islice(((name, size, serial) for serial in count(1) for _, name, size in turns), total))
 

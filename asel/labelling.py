@@ -35,9 +35,7 @@ def label(runs: Runs, portfolio: Sequence[str] | None = None, limit: float | Non
     instance, algorithm, succeeded, cost = runs.instance.codes[rows], member[rows], succeeded[rows], cost[rows]
     cells = Groups(instance, algorithm)
     owners = Text(runs.instance.names, instance[cells.first]), Text(algorithms, algorithm[cells.first])
-    labels.require_all_pairs(table.source, *owners)
-    grid = np.empty((len(runs.instance.names), len(algorithms)), np.int64)
-    grid[owners[0].codes, owners[1].codes] = np.arange(len(cells))
+    grid = labels.grid(table.source, *owners)
 
     if timed:
         success_loss, penalty, scale = runs.seconds[rows], par * limits[rows], np.zeros(len(grid))

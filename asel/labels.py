@@ -45,6 +45,10 @@ class Labels:
         return np.where(self.is_best.any(axis=1), self.is_best.argmax(axis=1), -1)
 
     @property
+    def success_rate(self) -> Floats:
+        return self.ok_runs / self.runs
+
+    @property
     def success_seconds(self) -> Floats:
         """Under the objective `time`: how long a successful run takes, infinite if none succeeded."""
         with np.errstate(divide="ignore", invalid="ignore"):
@@ -69,7 +73,10 @@ def read_table(paths: Sequence[str | Path], also: Sequence[str] = ()) -> tables.
 
 def parse(table: tables.Table) -> Labels:
     instance, algorithm = table.text("instance", required=True), table.text("algorithm", required=True)
-    rows = _grid(table, instance, algorithm)
+    table.reject_repeats(
+        [instance.codes, algorithm.codes], lambda row: f'"{algorithm.at(row)}" on "{instance.at(row)}"'
+    )
+    rows = grid(table.source, instance, algorithm)
     # Nothing says that losses made elsewhere are relative.
     objective = runs.objective_of(table) if table.has("objective") else "min-abs"
     loss = table.numbers("loss", required=True)[rows]
@@ -91,24 +98,17 @@ def parse(table: tables.Table) -> Labels:
     )  # fmt: skip
 
 
-def _grid(table: tables.Table, instance: Text, algorithm: Text) -> Ints:
-    """The table's row for each pair of instance and algorithm."""
-    table.reject_repeats(
-        [instance.codes, algorithm.codes], lambda row: f'"{algorithm.at(row)}" on "{instance.at(row)}"'
-    )
-    require_all_pairs(table.source, instance, algorithm)
-    rows = np.empty((len(instance.names), len(algorithm.names)), np.int64)
-    rows[instance.codes, algorithm.codes] = np.arange(len(table))
-    return rows
-
-
-def require_all_pairs(source: str, instance: Text, algorithm: Text) -> None:
-    """The rows given are distinct pairs. Counting them first keeps a sparse table from filling the memory."""
+def grid(source: str, instance: Text, algorithm: Text) -> Ints:
+    """The row of each pair of instance and algorithm. The rows given are distinct pairs."""
+    # Counting them first keeps a sparse table from filling the memory.
     short = np.flatnonzero(np.bincount(instance.codes, minlength=len(instance.names)) < len(algorithm.names))
     if len(short):
         present = set(algorithm[instance.codes == short[0]].tolist())
         missing = next(name for name in algorithm.names if name not in present)
         raise InputError(f'{source}: a row for "{missing}" on "{instance.names[short[0]]}" is missing')
+    rows = np.empty((len(instance.names), len(algorithm.names)), np.int64)
+    rows[instance.codes, algorithm.codes] = np.arange(len(instance.codes))
+    return rows
 
 
 def from_columns(table: Columns, source: str) -> Labels:

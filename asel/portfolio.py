@@ -4,9 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from asel.arrays import Bools, Floats, ratio
+from asel.arrays import Bools, Floats
 from asel.columns import Columns
 from asel.display import number
+from asel.features import Features
 from asel.labels import Labels, single_best
 from asel.predictions import Outcomes
 
@@ -35,8 +36,10 @@ class Headroom:
         )
 
 
-def feature_costs(labels: Labels, outcomes: Outcomes | None) -> tuple[Floats, Bools]:
-    """Each instance's feature seconds and whether those solved it, as far as predictions tell."""
+def _feature_costs(labels: Labels, features: Features | None, outcomes: Outcomes | None) -> tuple[Floats, Bools]:
+    """Each instance's feature seconds and whether those solved it: from the features, or as far as predictions tell."""
+    if features is not None:
+        return features.seconds, features.presolved
     seconds, presolved = np.zeros(len(labels)), np.zeros(len(labels), bool)
     if outcomes is not None:
         np.maximum.at(seconds, outcomes.instance, outcomes.feature_seconds)
@@ -44,12 +47,13 @@ def feature_costs(labels: Labels, outcomes: Outcomes | None) -> tuple[Floats, Bo
     return seconds, presolved
 
 
-def headroom(labels: Labels, feature_seconds: Floats, presolved: Bools) -> Headroom:
+def headroom(labels: Labels, features: Features | None, outcomes: Outcomes | None) -> Headroom:
     """Feature time counts only under the objective `time`."""
     mean, net = labels.loss.mean(axis=0), labels.loss
     if labels.objective == "time":
+        feature_seconds, presolved = _feature_costs(labels, features, outcomes)
         finish = feature_seconds[:, None] + np.where(presolved[:, None], 0, labels.success_seconds)
-        chance = np.where(presolved[:, None], 1, labels.ok_runs / labels.runs) * (finish <= labels.limit)
+        chance = np.where(presolved[:, None], 1, labels.success_rate) * (finish <= labels.limit)
         net = chance * np.minimum(finish, labels.limit) + (1 - chance) * labels.penalty
     best = int(single_best(mean))
     return Headroom(labels.algorithms[best], mean[best], labels.loss.min(axis=1).mean(), net.min(axis=1).mean())
@@ -64,7 +68,7 @@ def contributions(labels: Labels, room: Headroom) -> Columns:
     return {
         "algorithm": labels.algorithms,
         "loss": labels.loss.mean(axis=0),
-        "failed": 1 - ratio(labels.ok_runs, labels.runs).mean(axis=0),
+        "failed": 1 - labels.success_rate.mean(axis=0),
         "wins": labels.is_best.sum(axis=0),
         "sole_wins": alone.sum(axis=0),
         "marginal": (alone * lead[:, None]).mean(axis=0),

@@ -146,7 +146,7 @@ def _run_schedules(
     budget: Floats,
 ) -> tuple[Floats, Floats]:
     """Each schedule's expected loss and chance of failing. The features are paid for first, within the limit."""
-    limit, needed_by, chance_of = labels.limit[row, pick], labels.success_seconds, labels.ok_runs / labels.runs
+    limit, needed_by, chance_of = labels.limit[row, pick], labels.success_seconds, labels.success_rate
     used, done = paid.copy(), presolved & (paid <= limit)
     loss, unsolved = np.where(done, paid, 0.0), 1.0 - done
     for number in range(int(step.max()) + 1):

@@ -20,11 +20,8 @@ def evaluate(args: Namespace) -> None:
     table = predictions.read(args.predictions) if piped else None
     labelled = labels.read(args.labels)
     outcomes = predictions.join(table, labelled) if table else None
-    if args.features:
-        costs = features.read(args.features).of(labelled.instances)
-        room = portfolio.headroom(labelled, costs.seconds, costs.presolved)
-    else:
-        room = portfolio.headroom(labelled, *portfolio.feature_costs(labelled, outcomes))
+    costs = features.read(args.features).of(labelled.instances) if args.features else None
+    room = portfolio.headroom(labelled, costs, outcomes)
     if args.by == "portfolio" or outcomes is None:
         cli.write_table(found := portfolio.contributions(labelled, room))
         summary = display.table(found, ("algorithm", "loss", "failed", "wins", "sole_wins", "marginal"))

@@ -50,7 +50,7 @@ def _targets(labels: Labels) -> tuple[Floats, dict[str, Floats]]:
     if labels.objective == "time":
         # On a similar instance, a run that only just met the limit may well miss it.
         risk = 1 - schedules.within(labels.limit, labels.success_seconds, schedules.LIMIT_BLUR)
-        cost = labels.loss + labels.ok_runs / labels.runs * risk * (labels.penalty - labels.limit)
+        cost = labels.loss + labels.success_rate * risk * (labels.penalty - labels.limit)
         small = float(np.median(labels.limit)) / 2
         log = np.log(labels.loss + small / 500)
     else:

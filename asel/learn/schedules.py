@@ -85,5 +85,5 @@ def fit(labels: Labels, longest_share: float, seed: int) -> Scheduler:
         np.random.default_rng(seed).permutation(len(labels))[:_UNIFORM_SAMPLE],
     )
     budgets = np.array([float(f"{budget:.3g}") for budget in limit * np.geomspace(0.001, longest_share, 9)])
-    seconds, chance = labels.success_seconds, labels.ok_runs / labels.runs
+    seconds, chance = labels.success_seconds, labels.success_rate
     return Scheduler(seconds.astype(np.float32), chance.astype(np.float32), np.sort(sample), limit, budgets)

@@ -40,10 +40,7 @@ def _only(table: Columns, names: Sequence[str], rows: Any = slice(None)) -> Colu
 def sections(study: Study) -> list[Section]:
     """The first is the verdict."""
     labels, outcomes = study.labels, study.outcomes
-    if study.features is not None:
-        room = portfolio.headroom(labels, study.features.seconds, study.features.presolved)
-    else:
-        room = portfolio.headroom(labels, *portfolio.feature_costs(labels, outcomes))
+    room = portfolio.headroom(labels, study.features, outcomes)
     ranked = verdict.standings(outcomes) if outcomes else []
     best = next((each.selector for each in ranked if each.selector != "single_best"), None)
     if best:
