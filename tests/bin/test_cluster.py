@@ -19,7 +19,7 @@ def cluster(tmp_path):
         wait_until(lambda: found.exists() and found.read_text().strip().endswith("}"))
         for _ in range(2):
             processes.append(subprocess.Popen([*dask, "worker", "--nthreads", "1", "--no-nanny", *shared], **quiet))
-        yield json.loads(found.read_text())["address"], processes[1:]
+        yield json.loads(found.read_text())["address"], {worker.pid: worker for worker in processes[1:]}
     finally:
         for process in processes:
             process.kill()
@@ -28,12 +28,11 @@ def cluster(tmp_path):
 
 def test_a_cluster_that_loses_a_worker_gives_the_local_tables(cluster, tmp_path, toy):
     address, workers = cluster
-    write(
-        tmp_path / "instances.csv",
-        run("generate", "tsp", "--count", 12, "--sizes", 40, "--dir", "x", cwd=tmp_path).stdout,
-    )
-    # The command notes which worker ran it: the parent of its helper.
-    solver = "own=sh -c 'ps -o ppid= -p $PPID >> workers; sleep 0.2; wc -c < $0' {path}"
+    listed = run("generate", "tsp", "--count", 12, "--sizes", 40, "--dir", "x", cwd=tmp_path).stdout
+    write(tmp_path / "instances.csv", listed)
+    # The first time, the middle instance hangs and names its worker: the parent of its helper.
+    hang = "{ ps -o ppid= -p $PPID > part; mv part worker; sleep 600; }"
+    solver = f"own=sh -c 'test $0 != {rows(listed)[6]['path']} -o -e worker || {hang}; wc -c < $0' {{path}}"
     solve = "solve", "instances.csv", "--algorithms", "greedy", "lk:kicks=9", "--command", solver
     others = (
         ("featurize", "instances.csv"),
@@ -41,11 +40,8 @@ def test_a_cluster_that_loses_a_worker_gives_the_local_tables(cluster, tmp_path,
     )
 
     with subprocess.Popen(command(*solve, "--scheduler", address), stdout=-1, text=True, cwd=tmp_path) as solving:
-        wait_until(
-            lambda: (tmp_path / "workers").exists() and str(workers[0].pid) in (tmp_path / "workers").read_text(), 200
-        )
-        workers[0].kill()
-        assert solving.poll() is None
+        wait_until((tmp_path / "worker").exists, 200)
+        workers[int((tmp_path / "worker").read_text())].kill()
         remote = rows(solving.communicate(timeout=200)[0])
 
     assert without_times(remote) == without_times(table(*solve, cwd=tmp_path))
