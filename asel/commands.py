@@ -108,7 +108,7 @@ def _supervise(
                     status, note = "crash", f"printed more than {MAX_OUTPUT_BYTES >> 20} MB of output"
                 elif command.megabytes and now >= next_check:
                     next_check = now + _POLL_SECONDS
-                    if _megabytes_used(process.pid) > command.megabytes:
+                    if _megabytes_used(process) > command.megabytes:
                         status, note = "memout", f"used more than {command.megabytes:g} MB of memory"
             seconds = time.perf_counter() - began
         finally:
@@ -143,27 +143,36 @@ class _Output(selectors.DefaultSelector):
         return bool(ready)
 
 
-def _family(pid: int) -> list[psutil.Process]:
-    try:
-        return [psutil.Process(pid), *psutil.Process(pid).children(recursive=True)]
-    except psutil.Error:
-        return []
-
-
-def _megabytes_used(pid: int) -> float:
-    used = 0
-    for member in _family(pid):
+def _family(process: subprocess.Popen[bytes]) -> set[int]:
+    """Those in its session, which keeps orphans and other groups, and its descendants that began a session."""
+    members = set()
+    for pid in psutil.pids():
+        with suppress(OSError):
+            if os.getsid(pid) == process.pid:
+                members.add(pid)
+    if process.poll() is None:
         with suppress(psutil.Error):
-            used += member.memory_info().rss
+            members.update(child.pid for child in psutil.Process(process.pid).children(recursive=True))
+    return members
+
+
+def _megabytes_used(process: subprocess.Popen[bytes]) -> float:
+    used = 0
+    for pid in _family(process):
+        with suppress(psutil.Error):
+            used += psutil.Process(pid).memory_info().rss
     return used / 2**20
 
 
 def _kill_all(process: subprocess.Popen[bytes]) -> None:
-    """The process group, and descendants that left it, as those of `timeout` do."""
-    strays = _family(process.pid) if process.poll() is None else []
-    for target in (-process.pid, *(member.pid for member in strays)):
-        with suppress(ProcessLookupError, PermissionError):
-            os.kill(target, signal.SIGKILL)
+    """Whole process groups, so that a child forked meanwhile goes too."""
+    groups = {process.pid}
+    for pid in _family(process):
+        with suppress(OSError):
+            groups.add(os.getpgid(pid))
+    for group in groups:
+        with suppress(OSError):
+            os.killpg(group, signal.SIGKILL)
 
 
 def last_line(text: str) -> str:

@@ -59,30 +59,26 @@ def test_each_kind_of_failure_of_a_command_costs_one_row():
     solvers = {
         "chatty": "sh -c 'seq 1000000; echo 42.5; echo'",
         "crash": "sh -c 'echo 1; echo oops >&2; exit 3'",
-        "hang": "sleep 600",
         "flood": "yes",
         "words": "echo done",
         "gives_up": "echo infeasible",
         "greedy_for_memory": f"{PYTHON} -c 'import time; held = b\"x\" * 2**29; time.sleep(600)'",
         "leaves_a_child": "sh -c 'sleep 600 & echo 7'",
     }
+    flags = [f"--command={name}={text}" for name, text in solvers.items()]
 
-    found = table(
-        "solve",
-        SMALL,
-        "--limit",
-        5,
-        "--memory",
-        200,
-        "--jobs",
-        2,
-        *(f"--command={name}={text}" for name, text in solvers.items()),
-    )
+    found = table("solve", SMALL, "--memory", 200, "--jobs", 2, *flags)
 
-    statuses = ["ok", "crash", "timeout", "crash", "crash", "infeasible", "memout", "ok"]
+    statuses = ["ok", "crash", "crash", "crash", "infeasible", "memout", "ok"]
     assert [(row["status"], bool(row["note"])) for row in found] == [(status, status != "ok") for status in statuses]
-    assert (found[0]["value"], found[1]["note"], found[7]["value"]) == ("42.5", "exit status 3: oops", "7")
-    assert "more than 256 MB" in found[3]["note"]
+    assert (found[0]["value"], found[1]["note"], found[6]["value"]) == ("42.5", "exit status 3: oops", "7")
+    assert "more than 256 MB" in found[2]["note"]
+
+
+def test_a_command_that_hangs_costs_one_row():
+    found = table("solve", SMALL, "--limit", 2, "--command=hang=sleep 600", "--command=next=echo 7")
+
+    assert outcomes(found) == {"hang": ("timeout", ""), "next": ("ok", "7")}
 
 
 def test_a_path_stays_one_argument_and_meets_no_shell(tmp_path):
@@ -96,7 +92,7 @@ def test_a_path_stays_one_argument_and_meets_no_shell(tmp_path):
 @pytest.mark.parametrize("ending", ["limit", signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
 def test_no_solver_outlives_its_run(tmp_path, ending):
     solver = "slow=sh -c 'timeout 600 sleep 600 & echo $$ $! > pids.part; mv pids.part pids; wait'"
-    flags = ["--limit", 1] if ending == "limit" else []
+    flags = ["--limit", 2] if ending == "limit" else []
     options = {"stdout": -1, "stderr": -1, "text": True, "cwd": tmp_path, "start_new_session": True}
     interruptible = lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)  # noqa: E731 (a background job inherits "ignore")
     solve = subprocess.Popen(command("solve", SMALL, "--command", solver, *flags), preexec_fn=interruptible, **options)
@@ -105,7 +101,18 @@ def test_no_solver_outlives_its_run(tmp_path, ending):
         os.killpg(solve.pid, ending)
 
     assert solve.communicate(timeout=60)[1] == ""
-    wait_until(lambda: not any(alive(int(pid)) for pid in (tmp_path / "pids").read_text().split()), 5)
+    wait_until(lambda: not any(alive(int(pid)) for pid in (tmp_path / "pids").read_text().split()), 30)
+
+
+def test_a_solver_that_ends_by_itself_leaves_no_child_in_another_process_group(tmp_path):
+    # `timeout` makes a group of its own, and is an orphan once the shell has ended.
+    child = 'timeout 600 sh -c "echo \\$$ > pid; exec sleep 600" &'
+    script = write(tmp_path / "solver.sh", f"{child} until test -s pid; do sleep 0.01; done; echo 7")
+
+    [row] = table("solve", SMALL, "--command", f"s=sh {script.name}", cwd=tmp_path)
+
+    assert row["value"] == "7"
+    wait_until(lambda: not alive(int((tmp_path / "pid").read_text())), 30)
 
 
 def test_a_killed_solve_does_not_pass_for_finished_and_resumes_without_loss(tmp_path, monkeypatch):
@@ -117,6 +124,8 @@ def test_a_killed_solve_does_not_pass_for_finished_and_resumes_without_loss(tmp_
     with (tmp_path / "old.csv").open("w") as output:
         solve = subprocess.Popen(command("solve", *arguments), stdout=output, cwd=tmp_path)
     wait_until(lambda: sum(path.read_text().count("\n") for path in tmp_path.rglob("*.jsonl")) >= 3)
+    # The other job can finish all four before b's helper has even started.
+    wait_until(lambda: "b" in (tmp_path / "log").read_text())
     solve.kill()
     solve.wait()
     write(tmp_path / "again", "")
@@ -184,14 +193,16 @@ def test_refusals(flags, message):
 def test_points_never_become_a_matrix(tmp_path):
     points = np.random.default_rng(0).integers(0, 10**6, (30_000, 2))  # their matrix would take 7 GB
     path = write(tmp_path / "large.tsp", formats.instance_text("large", asel.tsp_from_points(points, "EUC_2D")))
+    # Through a small process, because a child starts with its parent's peak, and pytest's depends on earlier tests.
+    measure = (
+        "import resource, subprocess, sys; subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL, check=True);"
+        "print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"
+    )
 
     for script in ("solve", "featurize"):
-        process = subprocess.Popen(command(script, path), stdout=subprocess.DEVNULL)
-        _, status, usage = os.wait4(process.pid, 0)
-        process.returncode = status
+        peak = subprocess.check_output([sys.executable, "-c", measure, *command(script, path)])
 
-        assert status == 0
-        assert usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024) < 1.5 * 2**30
+        assert int(peak) * (1 if sys.platform == "darwin" else 1024) < 1.5 * 2**30
 
 
 def test_a_schedule_that_repeats_an_algorithm_resumes(tmp_path):
