@@ -30,8 +30,8 @@ def train(args: Namespace) -> None:
     if args.repeats > 1 and (args.save or args.splits):
         raise InputError("--repeats does not go with --save or --splits")
     parts, options = _splits(args, table, data), fitting.Options(args.seed, args.level, args.tune, args.oracle)
-    fits = training.fits(chosen, data, parts, options, Pool(args.jobs, args.scheduler), details=bool(args.details))
-    done = list(cli.progress(fits, len(chosen) * len(parts)))
+    pool = Pool(args.jobs, args.scheduler)
+    done = training.fits(chosen, data, parts, options, pool, details=bool(args.details), progress=cli.progress)
     if args.details:
         training.write_details(done, data, args.details)
     if model := done[0].model:

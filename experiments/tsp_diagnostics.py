@@ -64,7 +64,7 @@ def probe(folder: Path, pool: Pool) -> Rows:
 
 def _both_stages(folder: Path) -> Model:
     data = _dataset(folder)
-    return fitting.fit(selectors.parse("forest+quantile"), data.features, data.labels, fitting.Options())[0]
+    return fitting.fit([selectors.parse("forest+quantile")], data.features, data.labels, fitting.Options())[0].model
 
 
 def _instances(folder: Path) -> Iterator[Instance]:

@@ -1,5 +1,6 @@
-"""Fitting one selector to one training part: tuning, Stage 1, and then its addition."""
+"""Fitting selectors to one training part: tuning, Stage 1, and then each one's addition."""
 
+import time
 import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -29,29 +30,43 @@ class Options:
     oracle: bool = False
 
 
-def fit(selector: Selector, features: Features, labels: Labels, options: Options) -> tuple[Model, list[dict[str, Any]]]:
-    """The model, and the trials that tuned it. It is given the training part and nothing else."""
+@dataclass(frozen=True)
+class Fitted:
+    model: Model
+    settings: dict[str, Any]  # after tuning
+    trials: list[dict[str, Any]]
+    seconds: float  # of CPU, Stage 1 included
+
+
+def fit(alike: Sequence[Selector], features: Features, labels: Labels, options: Options) -> list[Fitted]:
+    """Selectors with the same Stage 1, which is fitted once. They are given the training part and nothing else."""
     import scipy.linalg  # noqa: F401 (only a library that is loaded can be limited)
     from threadpoolctl import threadpool_limits
 
     # Threads would make sums, and so near ties, depend on the machine and on --jobs.
     with threadpool_limits(1), warnings.catch_warnings():
         warnings.simplefilter("ignore")  # the papers' iteration limits stop solvers early by design
-        trials = _tune(selector, features, labels, options) if options.trials else []
-        if trials:
-            best = max(trials, key=lambda trial: trial["accuracy"])
-            selector = replace(selector, settings=selector.settings | best["settings"])
-        return _fit_model(selector, features, labels, options), trials
+        began, first = time.process_time(), alike[0]
+        trials = _tune(first, features, labels, options) if options.trials else []
+        settings = first.settings | (max(trials, key=lambda trial: trial["accuracy"])["settings"] if trials else {})
+        [plain] = _fit_choosers(replace(first, settings=settings), [(features, labels)], options.seed)
+        if plain.encoder.features and not first.by:
+            known = novelty.fit(plain.encoder(features), splits.group_numbers(labels), options.seed)
+            plain = replace(plain, novelty=known)
+        shared_seconds, found = time.process_time() - began, []
+        for selector in alike:
+            began = time.process_time()
+            model = _with_addition(plain, replace(selector, settings=settings), features, labels, options)
+            found.append(Fitted(model, settings, trials, shared_seconds + time.process_time() - began))
+        return found
 
 
-def _fit_model(selector: Selector, features: Features, labels: Labels, options: Options) -> Model:
-    [model] = _fit_choosers(selector, [(features, labels)], options.seed)
-    raw = model.encoder(features)
-    if raw.shape[1] and not selector.by:
-        model = replace(model, novelty=novelty.fit(raw, splits.group_numbers(labels), options.seed))
+def _with_addition(plain: Model, selector: Selector, features: Features, labels: Labels, options: Options) -> Model:
+    model = replace(plain, selector=selector.name)
     if selector.addition == "schedule":
         # Long slices overfit a selector's neighbourhoods; without features they are all that a schedule has.
-        model = replace(model, scheduler=schedules.fit(labels, 0.1 if raw.shape[1] else 0.45, options.seed))
+        longest_share = 0.1 if model.encoder.features else 0.45
+        model = replace(model, scheduler=schedules.fit(labels, longest_share, options.seed))
     if selector.addition in intervals.METHODS:
 
         def picks(fitting: Ints, calibration: Ints) -> Ints:
@@ -60,9 +75,8 @@ def _fit_model(selector: Selector, features: Features, labels: Labels, options: 
             [early] = _fit_choosers(selector, [(features[fitting], labels[fitting])], options.seed)
             return early.predict(features[calibration])["algorithm"].codes
 
-        task = intervals.Task(
-            model.scaler(raw), labels, selector.learner.boosts_gaps, options.level, options.seed, picks
-        )
+        x = model.scaler(model.encoder(features))
+        task = intervals.Task(x, labels, selector.learner.boosts_gaps, options.level, options.seed, picks)
         model = replace(model, gap=intervals.METHODS[selector.addition](task), level=options.level)
     return model
 

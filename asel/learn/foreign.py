@@ -28,8 +28,6 @@ def classifier(estimator: Any, examples: Examples) -> Predictor:
 
 
 def _class_shares(model: Any, classes: int, x: Floats) -> Floats:
-    if not len(x):
-        return np.empty((0, classes))
     return model.predict_proba(x) if hasattr(model, "predict_proba") else np.eye(classes)[model.predict(x)]
 
 
@@ -43,4 +41,4 @@ def regressor(estimator: Any, x: Floats, labels: Labels, seed: int) -> Classifie
 
 
 def _least_loss(model: Any, algorithms: int, x: Floats) -> Floats:
-    return np.eye(algorithms)[model.predict(x).reshape(len(x), -1).argmin(axis=1) if len(x) else []]
+    return np.eye(algorithms)[model.predict(x).reshape(len(x), -1).argmin(axis=1)]

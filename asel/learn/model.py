@@ -69,7 +69,7 @@ class Model:
 
     def _steps(self, x: Floats, pick: Ints, paid: Floats) -> tuple[Ints, Ints, Floats]:
         """The row, algorithm and budget of every step, in running order."""
-        if self.scheduler is None or not len(x):
+        if self.scheduler is None:
             return np.arange(len(x)), pick, np.full(len(x), np.nan)
         starts = zip(pick.tolist(), (self.scheduler.limit - paid).tolist(), strict=True)
         if isinstance(self.chooser, Blend):

@@ -24,6 +24,11 @@ class Selector:
     addition: str = ""
     by: str = ""  # the one column that a rule looks at
 
+    @property
+    def stage_1(self) -> str:
+        """The name without its addition."""
+        return self.name.removesuffix(f"+{self.addition}")
+
 
 def parse(text: str) -> Selector:
     head, *additions = re.split(r"\+(?=[a-z])", text)

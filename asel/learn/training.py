@@ -1,9 +1,9 @@
 """Cross-validation: every selector on every split, each fitted to its training part alone."""
 
 import hashlib
-import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -49,8 +49,9 @@ class Dataset:
 
 @dataclass(frozen=True)
 class Fit:
+    selector: str
     model: Model | None  # kept only if nothing was held out
-    predictions: dict[str, Any]
+    predictions: dict[str, Any]  # of what was held out
     details: dict[str, list[Row]]
 
 
@@ -94,42 +95,54 @@ def fits(
     pool: Pool,
     *,
     details: bool = False,
-) -> Iterator[Fit]:
+    progress: Callable[[Any, int], Iterable[list[Fit]]] = lambda steps, total: steps,
+) -> list[Fit]:
+    """By selector, then by split."""
+    by_stage_1: dict[str, list[Selector]] = {}
     for selector in chosen:
         check(selector, data.labels, options)
-    return pool.map(_fit_split, [(selector, data, split, options, details) for selector in chosen for split in splits])
+        by_stage_1.setdefault(selector.stage_1, []).append(selector)
+    tasks = [(alike, data, split, options, details) for alike in by_stage_1.values() for split in splits]
+    names = [selector.name for selector in chosen]
+    return sorted(chain(*progress(pool.map(_fit_split, tasks), len(tasks))), key=lambda fit: names.index(fit.selector))
 
 
-def _fit_split(selector: Selector, data: Dataset, split: Split, options: Options, details: bool) -> Fit:
+def _fit_split(alike: list[Selector], data: Dataset, split: Split, options: Options, details: bool) -> list[Fit]:
     features, labels = data.features, data.labels
-    if selector.by == "family" and features.find("family") is None:
+    if alike[0].by == "family" and features.find("family") is None:
         features = replace(features, columns={"family": labels.family})
-    train = np.flatnonzero(~split.is_test(len(labels)))
-    if len(split.test):  # the same for every selector, so that two pipelines with one learner share their Stage 1
+    rows = np.flatnonzero(~split.is_test(len(labels)))
+    train, test = (Dataset(features[part], labels[part]) for part in (rows, split.test))
+    if len(split.test):
         options = replace(options, seed=seeds.derive(options.seed, split.repeat, split.fold))
-    began = time.process_time()
-    model, trials = fitting.fit(selector, features[train], labels[train], options)
-    seconds = time.process_time() - began
-    predictions = model.predict(features[split.test], labels.winner[split.test] if options.oracle else None)
-    rows = len(predictions["instance"])
-    predictions |= {"repeat": np.full(rows, split.repeat), "fold": np.full(rows, split.fold)}
-    found: dict[str, list[Row]] = {}
-    if details:
-        scored = split.test if len(split.test) else train
-        best = max(trials, key=lambda trial: trial["accuracy"])["settings"] if trials else {}
-        accuracy = importance.accuracy(model, model.encoder(features[train]), labels[train])
-        summary = {
-            "n_train": len(train),
-            "n_test": len(split.test),
-            "train_accuracy": accuracy,
-            "seconds": round(seconds, 3),
-        }
-        found["fits"] = [summary | {"settings": _spelled(selector.settings | best)}]
-        found["tuning"] = [trial | {"settings": _spelled(trial["settings"])} for trial in trials]
-        found["importance"] = importance.of_features(model, features[scored], labels[scored], options.seed)
-    key = {"selector": selector.name, "repeat": split.repeat, "fold": split.fold}
-    keyed = {name: [key | row for row in rows] for name, rows in found.items()}
-    return Fit(None if len(split.test) else model, predictions, keyed)
+    found = []
+    for fitted in fitting.fit(alike, train.features, train.labels, options):
+        model, place = fitted.model, {"repeat": split.repeat, "fold": split.fold}
+        notes = _details(fitted, train, test, {"selector": model.selector} | place) if details else {}
+        if len(split.test):
+            table = model.predict(test.features, test.labels.winner if options.oracle else None)
+            table |= {name: np.full(len(table["instance"]), number) for name, number in place.items()}
+            found.append(Fit(model.selector, None, table, notes))
+        else:
+            found.append(Fit(model.selector, model, {}, notes))
+    return found
+
+
+def _details(fitted: fitting.Fitted, train: Dataset, test: Dataset, key: Row) -> dict[str, list[Row]]:
+    model, scored = fitted.model, test if len(test.labels) else train
+    summary = {
+        "n_train": len(train.labels),
+        "n_test": len(test.labels),
+        "train_accuracy": importance.accuracy(model, model.encoder(train.features), train.labels),
+        "seconds": round(fitted.seconds, 3),
+        "settings": _spelled(fitted.settings),
+    }
+    found = {
+        "fits": [summary],
+        "tuning": [trial | {"settings": _spelled(trial["settings"])} for trial in fitted.trials],
+        "importance": importance.of_features(model, scored.features, scored.labels, model.seed),
+    }
+    return {name: [key | row for row in rows] for name, rows in found.items()}
 
 
 def _spelled(settings: dict[str, Any]) -> str:

@@ -53,6 +53,13 @@ def test_jobs_and_the_order_of_rows_and_columns_change_nothing(toy, tmp_path):
     )
 
 
+def test_selectors_that_share_stage_1_predict_as_they_do_alone_and_keep_their_order(toy):
+    chosen = "forest:trees=9+quantile", "majority", "forest:trees=9", "forest:trees=3+quantile"
+    flags = toy[0], "--features", toy[1], "--folds", 2, "--selectors"
+
+    assert table("train", *flags, *chosen) == [row for name in chosen for row in table("train", *flags, name)]
+
+
 def test_nothing_of_a_test_instance_reaches_the_fit(toy, tmp_path, monkeypatch):
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
     labels, features = (rows(path.read_text()) for path in toy)
