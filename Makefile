@@ -15,7 +15,6 @@ JOBS ?= 2
 SHELL := bash
 .SHELLFLAGS := -eu -o pipefail -c
 .DELETE_ON_ERROR:
-.SECONDEXPANSION:
 .SUFFIXES:
 .PHONY: all test data bench clean
 

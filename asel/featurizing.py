@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from asel import commands, csvfile, features, jit, problems, solving, worker
+from asel import commands, csvfile, features, jit, numerals, problems, solving, worker
 from asel.commands import Command
 from asel.errors import InputError
 from asel.instances import Entry
@@ -76,8 +76,6 @@ def _parse(outcome: commands.Outcome, earlier: Row) -> Row:
 
 
 def _value(text: str) -> float | str | None:
-    try:
-        number = float(text.replace("_", "?") or "nan")
-    except ValueError:
+    if (number := numerals.to_float(text or "nan")) is None:
         return text
     return number if math.isfinite(number) else None

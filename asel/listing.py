@@ -45,7 +45,7 @@ class Import:
     references: dict[str, tuple[float, str]]
     max_size: float
     customers: Sequence[int]
-    folder: str | None
+    folder: str
 
     def entries(self, path: str) -> Iterator[Entry]:
         entry = replace(instances.of_file(path), family=self.family or "")
@@ -56,8 +56,8 @@ class Import:
                 entry, problem=name, size=instance.size, family=entry.family or problem.family_of(entry.instance)
             )
         if self.customers:
-            if not name or problem.first_customers is None or self.folder is None:
-                raise InputError(f"{path}: --customers needs VRPTW files, and a --dir for the shortened ones")
+            if not name or problem.first_customers is None:
+                raise InputError(f"{path}: --customers needs VRPTW files")
             for size in self.customers:
                 if size > instance.size:
                     raise InputError(f"{path}: has {instance.size} customers, fewer than --customers {size}")

@@ -19,6 +19,13 @@ def is_number(cell: str) -> bool:
     return re.fullmatch(r"[-+]?(\d[\d.,]*|[.,]\d+)([eE][-+]?\d+)?", cell.strip()) is not None
 
 
+def to_float(text: str) -> float | None:
+    try:
+        return float(text.replace("_", "?"))  # Python reads 1_0 as ten
+    except ValueError:
+        return None
+
+
 def parse(cells: list[str], delimiter: str, infinite: bool) -> Floats:
     """NaN for an empty cell. Where commas do not separate cells, they may be decimal commas."""
     import orjson
@@ -46,10 +53,8 @@ def _with_points(cells: list[str], delimiter: str) -> list[str]:
 def _parse_one(cell: str, given: str, infinite: bool) -> float:
     if not cell.strip():
         return np.nan
-    with suppress(ValueError):
-        value = float(cell.replace("_", "?"))  # Python reads 1_0 as ten
-        if abs(value) < np.inf or (infinite and abs(value) == np.inf):
-            return value
+    if (value := to_float(cell)) is not None and (abs(value) < np.inf or (infinite and abs(value) == np.inf)):
+        return value
     cure = (
         "write it with a decimal point alone"
         if is_number(given) and "e" not in given.lower()

@@ -81,17 +81,10 @@ def _budgets(table: tables.Table) -> Floats:
     return budget
 
 
-def _located(table: tables.Table, name: str, known: list[str], source: str) -> Ints:
-    column = table.text(name, required=True)
-    found = column.positions(known)
-    table.reject(found < 0, lambda row: f'the {name} "{column.at(row)}" is not in {source}')
-    return found
-
-
 def join(table: tables.Table, labels: Labels) -> Outcomes:
     selector = table.text("selector", required=True)
-    instance = _located(table, "instance", labels.instances, labels.source)
-    algorithm = _located(table, "algorithm", labels.algorithms, labels.source)
+    instance = table.positions("instance", labels.instances, labels.source)
+    algorithm = table.positions("algorithm", labels.algorithms, labels.source)
     repeat, fold, position = table.integers("repeat", 1), table.integers("fold", 1), table.integers("position", 0)
     picks, budget = Groups(selector.codes, repeat, fold, instance), _budgets(table)
     if len(picks) < len(table):

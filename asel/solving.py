@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from asel import commands, files, jit, problems, seeds, worker
+from asel import commands, files, jit, numerals, problems, seeds, worker
 from asel.commands import Command
 from asel.errors import InputError
 from asel.instances import Entry
@@ -149,11 +149,7 @@ def _run_command(job: Job, algorithm: str, limit: float | None, setup: Setup) ->
     if outcome.status != "ok":
         return row
     answer = commands.last_line(outcome.output)
-    try:
-        value = float(answer.replace("_", "?"))
-    except ValueError:
-        value = math.nan
-    if math.isfinite(value):
+    if (value := numerals.to_float(answer)) is not None and math.isfinite(value):
         return row | {"value": value}
     if setup.objective == "time":
         return row

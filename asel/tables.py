@@ -86,6 +86,13 @@ class Table:
         )
         return Text(list(options), codes)
 
+    def positions(self, name: str, known: Sequence[str], source: str) -> Ints:
+        """Where each cell is among the names that `source` has."""
+        column = self.text(name, required=True)
+        found = column.positions(known)
+        self.reject(found < 0, lambda row: f'the {name} "{column.at(row)}" is not in {source}')
+        return found
+
     def flags(self, name: str) -> Bools:
         column = self.text(name)
         values = np.array([_FLAGS.get(word.lower(), -1) for word in column.names], np.int8)[column.codes]

@@ -78,10 +78,9 @@ def leave_out(labels: Labels, column: Text, repeats: int) -> list[Split]:
 
 def read(path: str | Path, labels: Labels) -> list[Split]:
     table = tables.read([path], required=("instance", "fold"))
-    instance = table.text("instance", required=True)
-    rows, repeat, fold = instance.positions(labels.instances), table.integers("repeat", 1), table.integers("fold", 0)
+    rows = table.positions("instance", labels.instances, labels.source)
     table.text("fold", required=True)
-    table.reject(rows < 0, lambda row: f'the instance "{instance.at(row)}" is not in {labels.source}')
+    repeat, fold, instance = table.integers("repeat", 1), table.integers("fold", 0), table.text("instance")
     table.reject_repeats([repeat, rows], lambda row: f'in repeat {repeat[row]}, the instance "{instance.at(row)}"')
     keys = sorted(set(zip(repeat.tolist(), fold.tolist(), strict=True)))
     return _checked(

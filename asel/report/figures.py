@@ -9,7 +9,7 @@ import numpy as np
 
 from asel.arrays import Floats, Ints
 from asel.errors import import_extra
-from asel.labels import Labels
+from asel.labels import Labels, single_best
 from asel.learn import encoding
 from asel.predictions import Outcomes
 from asel.report.study import Drawing
@@ -61,7 +61,7 @@ def _rows(axes: Any, names: Sequence[str]) -> None:
 def _coloured(labels: Labels) -> list[tuple[int, str]]:
     """The single best and the most frequent winners, each with the colour that it has in every chart."""
     merit = labels.is_best.sum(axis=0).astype(float)
-    merit[labels.loss.mean(axis=0).argmin()] = np.inf
+    merit[single_best(labels.loss.mean(axis=0))] = np.inf
     return list(zip(np.argsort(-merit, kind="stable").tolist(), COLOURS, strict=False))
 
 

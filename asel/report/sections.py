@@ -17,6 +17,8 @@ from asel.predictions import Outcomes
 from asel.report import figures, verdict
 from asel.report.study import Study
 
+Views = dict[str, Columns]  # the scores by selector, by family and by algorithm
+
 _LOSS = {
     "time": "Loss is seconds, with feature time counted and a penalty for each failure.",
     "min": "Loss is the distance from the portfolio's best value, relative to it.",
@@ -51,10 +53,11 @@ def sections(study: Study) -> list[Section]:
                 "There is room for selection." if room.saving > 0 else "Selection cannot pay here.", room.sentence()
             )
         ]
-    found += [_selectors(study, outcomes, ranked)] if outcomes else []
+    views = {by: scores.VIEWS[by](outcomes, labels) for by in ("selector", "family", "algorithm")} if outcomes else {}
+    found += [_selectors(study, outcomes, views, ranked)] if outcomes else []
     found.append(_portfolio(study, room, best))
     if outcomes and best:
-        found += [_picks(study, outcomes, best), *_gaps(study, outcomes, ranked)]
+        found += [_picks(study, outcomes, views, best), *_gaps(outcomes, views, ranked)]
     found += [*_features(study, best), *_tests(study)]
     found += _worst_picks(study, outcomes, best) if outcomes and best else []
     if study.drawings:
@@ -66,8 +69,8 @@ def sections(study: Study) -> list[Section]:
     return [*found, _provenance(study)]
 
 
-def _selectors(study: Study, outcomes: Outcomes, ranked: list[verdict.Standing]) -> Section:
-    table = dict(scores.by_selector(outcomes, study.labels))
+def _selectors(study: Study, outcomes: Outcomes, views: Views, ranked: list[verdict.Standing]) -> Section:
+    table = dict(views["selector"])
     order = Text.of(each.selector for each in ranked).positions(table["selector"].tolist())
     if fits := study.others.get("fits"):
         table["train_accuracy"] = np.array(
@@ -123,43 +126,37 @@ def _portfolio(study: Study, room: portfolio.Headroom, best: str | None) -> Sect
     )
 
 
-def _picks(study: Study, outcomes: Outcomes, best: str) -> Section:
+def _picks(study: Study, outcomes: Outcomes, views: Views, best: str) -> Section:
     labels = study.labels
-    confusion, algorithms = scores.confusion(outcomes, labels), scores.by_algorithm(outcomes, labels)
+    confusion, algorithms, families = scores.confusion(outcomes, labels), views["algorithm"], views["family"]
     counts = confusion["count"][confusion["selector"].isin(best)].reshape(len(labels.algorithms), -1)
     used = algorithms["selector"].isin(best) & (algorithms["wins"] + algorithms["picks"] > 0)
     found = [_only(algorithms, ("algorithm", "wins", "picks", "precision", "recall", "f1"), used)]
     if len(labels.family.compact().names) > 1:
-        families = scores.by_family(outcomes, labels)
-        found.append(
-            _only(
-                families,
-                ("family", "n_test", "accuracy", "loss", "regret", "unfamiliar"),
-                families["selector"].isin(best),
-            )
-        )
+        names = "family", "n_test", "accuracy", "loss", "regret", "unfamiliar"
+        found.append(_only(families, names, families["selector"].isin(best)))
     chart = partial(figures.confusion, counts=counts, algorithms=labels.algorithms)
     text = "Where algorithms tie, any of them is a correct pick. Of a schedule, the step with the most time counts."
     return Section(f"What {best} picks", text, {"confusion": ("Picks against winners", chart)}, found)
 
 
-def _gaps(study: Study, outcomes: Outcomes, ranked: list[verdict.Standing]) -> Iterator[Section]:
+def _gaps(outcomes: Outcomes, views: Views, ranked: list[verdict.Standing]) -> Iterator[Section]:
     scored = ~np.isnan(outcomes.gap_pct + outcomes.true_gap_pct)
     if not (able := [each.selector for each in ranked if (scored & outcomes.selector.isin(each.selector)).any()]):
         return
-    rows, labels = np.flatnonzero(scored & outcomes.selector.isin(able[0])), study.labels
+    rows, by_family = np.flatnonzero(scored & outcomes.selector.isin(able[0])), views["family"]
     charts: dict[str, Any] = {
         "gaps": (f"Predicted against true gaps: {able[0]}", partial(figures.gaps, outcomes=outcomes, rows=rows))
     }
-    views = [view(outcomes, labels) for view in (scores.by_selector, scores.by_family, scores.by_algorithm)]
-    own = views[1]["selector"].isin(able[0]) & ~np.isnan(views[1]["coverage"])
+    own = by_family["selector"].isin(able[0]) & ~np.isnan(by_family["coverage"])
     if own.sum() > 1:
-        families, level = views[1]["family"][own].tolist(), outcomes.level[rows[0]]
-        chart = partial(figures.bars, names=families, shares=views[1]["coverage"][own], label="coverage", target=level)
+        families, level = by_family["family"][own].tolist(), outcomes.level[rows[0]]
+        chart = partial(figures.bars, names=families, shares=by_family["coverage"][own], label="coverage", target=level)
         charts["coverage"] = "Coverage by family; the line is the level promised", chart
     names = ("gap_mae_pct", "gap_mae_pct_sd", "gap_median_error_pct", "gap_r2_log", "coverage", "width_median_pct")
-    found = [_only(views[0], ("selector", *names), views[0]["selector"].isin(*able))]
-    for view, key in zip(views[1:], ("family", "algorithm"), strict=True):
+    found = [_only(views["selector"], ("selector", *names), views["selector"]["selector"].isin(*able))]
+    for key in ("family", "algorithm"):
+        view = views[key]
         if (shown := view["selector"].isin(able[0]) & ~np.isnan(view["gap_mae_pct"])).sum() > 1:
             found.append(
                 _only(view, (key, "gap_mae_pct", "gap_median_error_pct", "coverage", "width_median_pct"), shown)

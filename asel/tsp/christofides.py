@@ -11,8 +11,11 @@ from asel.tsp.instance import Instance, Tour
 def christofides(instance: Instance) -> Tour:
     """At most 1.5 times the optimum where the triangle inequality holds. Each city keeps its first visit."""
     instance.require_symmetry()
-    n, tree = instance.size, spanning.minimum_tree(instance)
-    children = tree.order[1:]
+    return from_tree(instance, spanning.minimum_tree(instance))
+
+
+def from_tree(instance: Instance, tree: spanning.Tree) -> Tour:
+    n, children = instance.size, tree.order[1:]
     branches = np.column_stack([tree.parent[children], children])
     nearby_first = spanning.depth_first(tree)
     odd = nearby_first[np.bincount(branches.ravel())[nearby_first] % 2 == 1]

@@ -42,10 +42,11 @@ def lk(instance: Instance, seed: int, *, seconds: float = np.inf, kicks: int = 0
     """Iterated Lin–Kernighan for so many `seconds` or `kicks`. With neither: three kicks a city, within bounds."""
     began, n, timed = jit.clock(), instance.size, seconds < np.inf
     instance.require_symmetry()
-    tour = (christofides.christofides if n <= _MATCHED_PER_SECOND * seconds else construct.greedy)(instance)
+    tree = spanning.minimum_tree(instance)
+    tour = christofides.from_tree(instance, tree) if n <= _MATCHED_PER_SECOND * seconds else construct.greedy(instance)
     if n < 4:
         return tour
-    ascent = one_tree.relax(instance, spanning.minimum_tree(instance), tour, 50, 0.15 * seconds)
+    ascent = one_tree.relax(instance, tree, tour, 50, 0.15 * seconds)
     state = lin_kernighan.search(instance, tour, ascent.toll, *one_tree.candidates(ascent, 5), 29)
     while state.waiting[-1] < state.waiting[-2] and jit.clock() - began < seconds:
         lin_kernighan.descend(instance.cities, state, 1000)
