@@ -9,7 +9,7 @@ import numpy as np
 from asel import jit
 from asel.arrays import Ints
 from asel.tsp import nearby, queue
-from asel.tsp.instance import Cities, Instance, Tour
+from asel.tsp.instance import Cities, Instance, Tour, coincide
 
 _RANK_BITS = 41  # with 21 bits for a city, the two fill an int64
 
@@ -101,7 +101,12 @@ def _insert_cheapest(
         if rank[city] == rank[tail]:
             _spread_ranks(offers, after, rank, size)
         _renew_offer(cities, index, offers, after, rank, tail, -np.inf)
-        _renew_offer(cities, index, offers, after, rank, city, -np.inf)
+        for before, middle in ((tail, city), (city, after[city])):
+            # An edge within one place loses every tie to such an edge before it. Renewing them all is quadratic.
+            if middle and coincide(cities, before, middle) and coincide(cities, middle, after[middle]):
+                queue.put(offers, middle, np.inf)
+            elif offers.key[middle] == np.inf:
+                _renew_offer(cities, index, offers, after, rank, middle, -np.inf)
         while True:
             tail = queue.first(offers)
             city = offers.tie[tail] >> _RANK_BITS

@@ -133,6 +133,16 @@ def reach(cities: Cities, limit: float) -> float:
 
 
 @jit.inline
+def coincide(cities: Cities, i: int, j: int) -> bool:
+    return (
+        cities.metric != MATRIX
+        and cities.x[i] == cities.x[j]
+        and cities.y[i] == cities.y[j]
+        and cities.z[i] == cities.z[j]
+    )
+
+
+@jit.inline
 def _span(metric: int, dx: float, dy: float, dz: float) -> float:
     if metric == MANHATTAN:
         return np.floor(abs(dx) + abs(dy) + abs(dz) + 0.5)

@@ -64,6 +64,16 @@ def test_insertion_keeps_its_tie_rule_when_every_city_goes_to_the_same_place():
     assert asel.solve(instance, "insertion").solution.tolist() == plain_insertion(matrix_of(instance))
 
 
+@pytest.mark.parametrize("metric", ["EUC_2D", "CEIL_2D", "GEO", "EXACT_2D", "MAX_2D"])
+def test_insertion_keeps_its_tie_rule_when_many_cities_share_a_few_places(metric):
+    rng = np.random.default_rng(0)
+    for _ in range(40):
+        places = rng.integers(0, 8, (rng.integers(2, 9), 2)) * rng.choice([0.3, 1])
+        instance = asel.tsp_from_points(rng.choice(places, 40), metric)
+
+        assert asel.solve(instance, "insertion").solution.tolist() == plain_insertion(matrix_of(instance))
+
+
 def test_the_costs_are_exactly_the_authors(data):
     names, checked = (
         {"NN": "nearest_neighbor", "Greedy": "greedy", "Insertion": "insertion", "CH": "christofides"},
