@@ -17,7 +17,7 @@ BENCHMARKS = {
     each.__name__: each
     for each in (
         solvers.heuristics, solvers.lk_in_a_second, solvers.lk, solvers.annealing, scripts.start_up,
-        scripts.large_tables, scripts.growth, scripts.workloads, scripts.selectors,
+        scripts.large_tables, scripts.growth, scripts.make_all, scripts.workloads, scripts.selectors,
     )
 }  # fmt: skip
 

@@ -127,6 +127,15 @@ def growth(data: Path, folder: Path) -> Rows:
     return list(rows.values())
 
 
+def make_all(data: Path, folder: Path) -> Rows:
+    """`make all` as it is, and on ten times as many instances. Compiled code is cached."""
+    rows = []
+    for scale in (1, 1, 10):  # the first may compile
+        flags = f"OUT={shlex.quote(str(folder / str(len(rows))))} TSP_COUNT={280 * scale} VRPTW_COUNT={180 * scale}"
+        rows.append({"instances": 460 * scale, **vars(shell(f"make all {flags}", ROOT))})
+    return rows[1:]
+
+
 def workloads(data: Path, folder: Path) -> Rows:
     """Whole jobs. Compiled code is cached, but for the first use."""
     public, rows = shlex.quote(str(data)), []
