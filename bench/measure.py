@@ -16,7 +16,8 @@ import resource, subprocess, sys, time
 began = time.perf_counter()
 subprocess.run(["bash", "-eo", "pipefail", "-c", sys.argv[1]], stdout=subprocess.DEVNULL, check=True)
 used = resource.getrusage(resource.RUSAGE_CHILDREN)
-print(time.perf_counter() - began, used.ru_utime + used.ru_stime, used.ru_maxrss / 1024)
+megabytes = used.ru_maxrss / (2**20 if sys.platform == "darwin" else 1024)
+print(time.perf_counter() - began, used.ru_utime + used.ru_stime, megabytes)
 """
 
 

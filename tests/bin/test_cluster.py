@@ -41,6 +41,7 @@ def test_a_cluster_that_loses_a_worker_gives_the_local_tables(cluster, tmp_path,
 
     with subprocess.Popen(command(*solve, "--scheduler", address), stdout=-1, text=True, cwd=tmp_path) as solving:
         wait_until((tmp_path / "worker").exists, 200)
+        assert solving.poll() is None
         workers[int((tmp_path / "worker").read_text())].kill()
         remote = rows(solving.communicate(timeout=200)[0])
 

@@ -10,6 +10,7 @@ import pytest
 
 import asel
 from asel.tsp import formats
+from bench import measure
 from support import CASES, alive, command, refusal, rows, run, table, wait_until, without_times, write
 
 PYTHON = shlex.quote(sys.executable)
@@ -79,6 +80,7 @@ def test_a_command_that_hangs_costs_one_row():
     found = table("solve", SMALL, "--limit", 2, "--command=hang=sleep 600", "--command=next=echo 7")
 
     assert outcomes(found) == {"hang": ("timeout", ""), "next": ("ok", "7")}
+    assert [bool(row["note"]) for row in found] == [True, False]
 
 
 def test_a_path_stays_one_argument_and_meets_no_shell(tmp_path):
@@ -92,7 +94,7 @@ def test_a_path_stays_one_argument_and_meets_no_shell(tmp_path):
 @pytest.mark.parametrize("ending", ["limit", signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
 def test_no_solver_outlives_its_run(tmp_path, ending):
     solver = "slow=sh -c 'timeout 600 sleep 600 & echo $$ $! > pids.part; mv pids.part pids; wait'"
-    flags = ["--limit", 2] if ending == "limit" else []
+    flags = ["--limit", 1] if ending == "limit" else []
     options = {"stdout": -1, "stderr": -1, "text": True, "cwd": tmp_path, "start_new_session": True}
     interruptible = lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)  # noqa: E731 (a background job inherits "ignore")
     solve = subprocess.Popen(command("solve", SMALL, "--command", solver, *flags), preexec_fn=interruptible, **options)
@@ -101,7 +103,7 @@ def test_no_solver_outlives_its_run(tmp_path, ending):
         os.killpg(solve.pid, ending)
 
     assert solve.communicate(timeout=60)[1] == ""
-    wait_until(lambda: not any(alive(int(pid)) for pid in (tmp_path / "pids").read_text().split()), 30)
+    wait_until(lambda: not any(alive(int(pid)) for pid in (tmp_path / "pids").read_text().split()), 5)
 
 
 def test_a_solver_that_ends_by_itself_leaves_no_child_in_another_process_group(tmp_path):
@@ -112,7 +114,7 @@ def test_a_solver_that_ends_by_itself_leaves_no_child_in_another_process_group(t
     [row] = table("solve", SMALL, "--command", f"s=sh {script.name}", cwd=tmp_path)
 
     assert row["value"] == "7"
-    wait_until(lambda: not alive(int((tmp_path / "pid").read_text())), 30)
+    wait_until(lambda: not alive(int((tmp_path / "pid").read_text())), 5)
 
 
 def test_a_killed_solve_does_not_pass_for_finished_and_resumes_without_loss(tmp_path, monkeypatch):
@@ -193,16 +195,9 @@ def test_refusals(flags, message):
 def test_points_never_become_a_matrix(tmp_path):
     points = np.random.default_rng(0).integers(0, 10**6, (30_000, 2))  # their matrix would take 7 GB
     path = write(tmp_path / "large.tsp", formats.instance_text("large", asel.tsp_from_points(points, "EUC_2D")))
-    # Through a small process, because a child starts with its parent's peak, and pytest's depends on earlier tests.
-    measure = (
-        "import resource, subprocess, sys; subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL, check=True);"
-        "print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"
-    )
 
     for script in ("solve", "featurize"):
-        peak = subprocess.check_output([sys.executable, "-c", measure, *command(script, path)])
-
-        assert int(peak) * (1 if sys.platform == "darwin" else 1024) < 1.5 * 2**30
+        assert measure.shell(shlex.join(command(script, path)), tmp_path).megabytes < 1.5 * 1024
 
 
 def test_a_schedule_that_repeats_an_algorithm_resumes(tmp_path):
