@@ -108,7 +108,7 @@ def join(table: tables.Table, labels: Labels) -> Outcomes:
             f"{table.place(order[np.diff(picks.of_row[order]).argmin() + 1])}: a schedule needs the objective time"
         )
     else:
-        loss, failed = labels.loss[row, pick], 1 - labels.ok_runs[row, pick] / labels.runs[row, pick]
+        loss, failed = labels.loss[row, pick], 1 - labels.success_rate[row, pick]
     oracle, splits = labels.loss.min(axis=1)[row], Groups(selector.codes[main], repeat[main], fold[main])
     n_train = table.numbers("n_train")[main]
     baseline = _single_best_of_splits(labels, row, splits, folded=any(table.text("fold").names))

@@ -50,18 +50,21 @@ def fit(alike: Sequence[Selector], features: Features, labels: Labels, options: 
         trials = _tune(first, features, labels, options) if options.trials else []
         settings = first.settings | (max(trials, key=lambda trial: trial["accuracy"])["settings"] if trials else {})
         [plain] = _fit_choosers(replace(first, settings=settings), [(features, labels)], options.seed)
+        raw = plain.encoder(features)
         if plain.encoder.features and not first.by:
-            known = novelty.fit(plain.encoder(features), splits.group_numbers(labels), options.seed)
-            plain = replace(plain, novelty=known)
+            plain = replace(plain, novelty=novelty.fit(raw, splits.group_numbers(labels), options.seed))
         shared_seconds, found = time.process_time() - began, []
         for selector in alike:
             began = time.process_time()
-            model = _with_addition(plain, replace(selector, settings=settings), features, labels, options)
+            model = _with_addition(plain, replace(selector, settings=settings), features, raw, labels, options)
             found.append(Fitted(model, settings, trials, shared_seconds + time.process_time() - began))
         return found
 
 
-def _with_addition(plain: Model, selector: Selector, features: Features, labels: Labels, options: Options) -> Model:
+def _with_addition(
+    plain: Model, selector: Selector, features: Features, raw: Floats, labels: Labels, options: Options
+) -> Model:
+    """`raw` is the features as `plain` encodes them."""
     model = replace(plain, selector=selector.name)
     if selector.addition == "schedule":
         # Long slices overfit a selector's neighbourhoods; without features they are all that a schedule has.
@@ -75,7 +78,7 @@ def _with_addition(plain: Model, selector: Selector, features: Features, labels:
             [early] = _fit_choosers(selector, [(features[fitting], labels[fitting])], options.seed)
             return early.predict(features[calibration])["algorithm"].codes
 
-        x = model.scaler(model.encoder(features))
+        x = model.scaler(raw)
         task = intervals.Task(x, labels, selector.learner.boosts_gaps, options.level, options.seed, picks)
         model = replace(model, gap=intervals.METHODS[selector.addition](task), level=options.level)
     return model
