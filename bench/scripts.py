@@ -129,11 +129,12 @@ def growth(data: Path, folder: Path) -> Rows:
 
 def make_all(data: Path, folder: Path) -> Rows:
     """`make all` as it is, and on ten times as many instances. Compiled code is cached."""
-    rows = []
-    for scale in (1, 1, 10):  # the first may compile
-        flags = f"OUT={shlex.quote(str(folder / str(len(rows))))} TSP_COUNT={280 * scale} VRPTW_COUNT={180 * scale}"
-        rows.append({"instances": 460 * scale, **vars(shell(f"make all {flags}", ROOT))})
-    return rows[1:]
+
+    def make(name: str, scale: int) -> dict:
+        return {"scale": scale, **vars(shell(f"make all OUT={shlex.quote(str(folder / name))} SCALE={scale}", ROOT))}
+
+    make("compiling", 1)
+    return [make("usual", 1), make("large", 10)]
 
 
 def workloads(data: Path, folder: Path) -> Rows:
