@@ -11,7 +11,7 @@ from asel.arrays import Bools, Floats, Ints
 from asel.columns import Columns, Text
 from asel.errors import InputError
 
-RESERVED = ("instance", "feature_seconds", "presolved", "note")
+RESERVED = ("instance", "feature_seconds", "presolved", "inapplicable", "note", "fingerprint")
 
 
 @dataclass(frozen=True)

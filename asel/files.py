@@ -1,9 +1,39 @@
-"""Writing files whole or not at all."""
+"""Opening files that may be compressed, and writing files whole or not at all."""
 
+import bz2
+import gzip
+import lzma
 import os
+import zlib
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
+from typing import IO, Any
 
 from asel.errors import InputError
+
+_OPENERS: dict[str, Callable[..., Any]] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open, ".lzma": lzma.open}
+
+
+def is_compressed(path: str | Path) -> bool:
+    return Path(path).suffix.lower() in _OPENERS
+
+
+def unpacked_name(path: str | Path) -> Path:
+    """The path without the suffix of its compression: `a.tsp` for `a.tsp.gz`."""
+    return Path(path).with_suffix("") if is_compressed(path) else Path(path)
+
+
+@contextmanager
+def opened(path: str | Path, mode: str = "rt", **options: Any) -> Iterator[IO[Any]]:
+    """As `open`, but a compressed file is unpacked as it is read."""
+    with _OPENERS.get(Path(path).suffix.lower(), open)(path, mode, **options) as stream:
+        try:
+            yield stream
+        except (EOFError, lzma.LZMAError, zlib.error, OSError) as error:
+            if not is_compressed(path) or getattr(error, "errno", None):
+                raise
+            raise InputError(f"{path}: cannot be unpacked: {error}") from None
 
 
 def write(path: str | Path, content: str | bytes) -> None:

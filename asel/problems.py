@@ -55,6 +55,7 @@ class Problem:
     walks: Callable[[Any], list[Any]]  # a solution as closed walks through the instance's `points`, for drawing
     feature_sets: Mapping[str, Callable[[Any, int], dict[str, float | str]]]
     family_of: Callable[[str], str] = lambda name: ""
+    inapplicable: Callable[[Any], Sequence[str]] = lambda instance: ()  # the algorithms that would skip it
     first_customers: Callable[[Any, int], Any] | None = None
 
     def has_algorithm(self, text: str) -> bool:
