@@ -11,11 +11,13 @@ import numpy as np
 from asel.arrays import Floats, Ints
 from asel.errors import InputError
 from asel.labels import Labels
-from asel.learn import export, gaps, learners, splits
+from asel.learn import export, gaps, learners, quantile_boosting, splits
 from asel.learn.predictors import Trees
 
 _CALIBRATION_SHARE = 0.2
 _CROSS_FOLDS = 4
+_ROUNDS = 300
+_BOOSTING = {"max_depth": 5, "eta": 0.05, "alpha": 0.1}
 
 
 @dataclass(frozen=True)
@@ -39,7 +41,7 @@ class Task:
 
 def _regress(task: Task, x: Floats, y: Floats, leaf: int = 2, **boosting: Any) -> Trees:
     if task.boosted:
-        return learners.boost(x, y, task.seed, 300, **{"max_depth": 5, "eta": 0.05, "alpha": 0.1} | boosting)
+        return learners.boost(x, y, task.seed, _ROUNDS, **_BOOSTING | boosting)
     from sklearn.ensemble import RandomForestRegressor
 
     forest = RandomForestRegressor(200, min_samples_leaf=leaf, random_state=task.seed)
@@ -50,8 +52,8 @@ def quantile(task: Task) -> gaps.GapModel:
     """Intervals that adapt to the instance, without a guarantee."""
     x, y, _ = task.rows(np.arange(len(task.x)))
     if task.boosted:
-        shares = [(1 - task.level) / 2, 0.5, (1 + task.level) / 2]
-        return gaps.BoostedQuantiles(_regress(task, x, y, objective="reg:quantileerror", quantile_alpha=shares))
+        shares = np.array([1 - task.level, 1, 1 + task.level]) / 2
+        return gaps.BoostedQuantiles(quantile_boosting.fit(x, y, shares, task.seed, _ROUNDS, **_BOOSTING))
     trees, order = _regress(task, x, y), np.argsort(y, kind="stable")
     return gaps.QuantileForest(trees, export.members(trees, x[order]), y[order], task.level)
 

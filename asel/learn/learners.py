@@ -10,6 +10,8 @@ from asel.arrays import Floats, Ints
 from asel.learn import encoding, export
 from asel.learn.predictors import Neighbours, Predictor
 
+BOOSTING = {"subsample": 0.8, "colsample_bytree": 0.8, "lambda": 1.0, "nthread": 1}
+
 
 class Examples(NamedTuple):
     x: Floats
@@ -63,8 +65,7 @@ def boost(x: Floats, y: np.ndarray, seed: int, rounds: int, **parameters: Any) -
 
     if not rounds:
         raise ValueError("trees must be at least 1")
-    shared = {"subsample": 0.8, "colsample_bytree": 0.8, "lambda": 1.0, "seed": seed, "nthread": 1}
-    model = xgboost.train(shared | parameters, xgboost.DMatrix(x, y, nthread=1), rounds)
+    model = xgboost.train(BOOSTING | {"seed": seed} | parameters, xgboost.DMatrix(x, y, nthread=1), rounds)
     return export.booster(model, x.shape[1], logits="num_class" in parameters)
 
 

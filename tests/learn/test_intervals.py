@@ -4,7 +4,7 @@ from quantile_forest import RandomForestQuantileRegressor
 
 import asel
 from asel import frames
-from asel.learn import gaps, intervals, learners
+from asel.learn import gaps, intervals, learners, quantile_boosting
 
 
 def study(rng, n):
@@ -71,6 +71,15 @@ def test_calibration_keeps_groups_apart_from_fitting():
 
     assert (len(fitting), len(calibration)) == (80, 20)
     assert not set(group[fitting]) & set(group[calibration])
+
+
+def test_boosted_quantiles_reach_those_of_each_group():
+    # Of 99 values, the quantiles are the 5th, the 50th and the 95th.
+    x, y = np.repeat([[0.0], [1.0]], 99, axis=0), np.append(np.arange(1, 100), 200 + 2 * np.arange(1, 100))
+
+    trees = quantile_boosting.fit(x, y, np.array([0.05, 0.5, 0.95]), seed=0, rounds=30, eta=0.5, subsample=1)
+
+    assert trees(x[[0, -1]]) == pytest.approx(np.array([[5, 50, 95], [210, 300, 390]]), abs=1)
 
 
 def test_the_quantile_forest_agrees_with_the_librarys():
