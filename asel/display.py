@@ -74,9 +74,15 @@ def advice(predictions: columns.Columns) -> str:
             lines[-1] += f"; expect a gap of {first['gap_pct']:.1f}% ({interval})"
     if len(instance.names) > _MOST_ADVISED:
         lines.append(f"and {len(instance.names) - _MOST_ADVISED} more")
-    if strange := instance[predictions["unfamiliar"] == 1].compact().names:
-        who = ", ".join(strange[:3]) + (f" and {len(strange) - 3} more" if len(strange) > 3 else "")
-        lines.append(
-            f"warning: unfamiliar: {who}. The model saw nothing similar, so do not rely on its pick or interval."
-        )
+    if warning := unfamiliar(predictions):
+        lines.append(f"warning: {warning}")
     return "\n".join(lines)
+
+
+def unfamiliar(predictions: columns.Columns) -> str:
+    """A warning that names the first unfamiliar instances, or nothing if there are none."""
+    strange = predictions["instance"][predictions["unfamiliar"] == 1].compact().names
+    if not strange:
+        return ""
+    who = ", ".join(strange[:3]) + (f" and {len(strange) - 3} more" if len(strange) > 3 else "")
+    return f"unfamiliar: {who}. The model saw nothing similar, so do not rely on its pick or interval."

@@ -1,5 +1,6 @@
 """Selectors in scikit-learn's manner."""
 
+import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass, fields, replace
 from pathlib import Path
@@ -7,11 +8,13 @@ from typing import Any, Self
 
 import numpy as np
 
-from asel import columns, frames, predictions, scores
+from asel import columns, display, frames, predictions, scores
 from asel.errors import InputError
-from asel.learn import fitting, selectors, splits, storage, training
+from asel.learn import fitting, screening, selectors, splits, storage, training
 from asel.learn.model import Model
 from asel.parallel import Pool
+
+_USUAL_SHARE = 0.15  # of ordinary instances one in twenty is unfamiliar, and by chance a few more
 
 
 @dataclass(eq=False)
@@ -38,14 +41,28 @@ class Selector:
         return self
 
     def predict(self, X: Any) -> np.ndarray:
-        """The name of each instance's pick; of a schedule, its main solver."""
+        """The name of each instance's pick. Of a schedule it is only the main solver, and a warning says so."""
         model = self._model()
-        raw = model.encoder(frames.to_features(X, self.model_.feature_order))
-        return np.array(model.algorithms)[model.chooser(model.scaler(raw))[0]]
+        table = _screened(replace(model, scheduler=None, gap=None), X, warn_unfamiliar=True)
+        if model.scheduler is not None:
+            warnings.warn(
+                f"{model.selector} runs a schedule, which is what score and cross_validate measure, but predict gives "
+                'only its main solver; call schedule(X), or fit a selector without one, such as "blend"',
+                stacklevel=2,
+            )
+        return np.array(model.algorithms)[table["algorithm"].codes]
+
+    def schedule(self, X: Any) -> list[list[tuple[str, float | None]]]:
+        """For each instance, the algorithms in running order with their seconds. None means until the limit."""
+        table = _screened(self._model(), X, warn_unfamiliar=True)
+        plans: dict[str, list[tuple[str, float | None]]] = {}
+        for step in _filled_rows(table):
+            plans.setdefault(step["instance"], []).append((step["algorithm"], step.get("budget")))
+        return list(plans.values())
 
     def explain(self, X: Any) -> list[dict[str, Any]]:
         """The rows of the predictions table: confidence, gap interval, novelty, schedule. `instance` is X's row."""
-        table = self._model().predict(frames.to_features(X, self.model_.feature_order))
+        table = _screened(self._model(), X, warn_unfamiliar=False)
         return _filled_rows(table | {"instance": table["instance"].codes})
 
     def score(self, X: Any, y: Any) -> float:
@@ -53,7 +70,7 @@ class Selector:
         model = self._model()
         labels = frames.to_labels(y, model.algorithms, self.objective, self.limit, {})
         features = frames.to_features(X, model.feature_order)
-        _require_same_rows(X, y, len(features), len(labels))
+        frames.require_same_rows(X, y, len(features), len(labels))
         picks = frames.to_table("X", model.predict(features))
         return -float(predictions.join(picks, labels).loss.mean())
 
@@ -82,12 +99,17 @@ class Selector:
     ) -> tuple[training.Dataset, selectors.Selector, fitting.Options]:
         if not (0 < self.level < 1 and 0 <= self.seed < 2**31):
             raise InputError(f"level {self.level} must be between 0 and 1, and seed {self.seed} from 0 to 2147483647")
+        if self.limit is not None and self.objective != "time":
+            raise InputError(
+                f'a limit has no effect under the objective "{self.objective}"; '
+                'say objective="time" if y holds seconds, or else leave the limit out'
+            )
         about = {"group": groups, "family": families, "reference": references}
         features, labels = (
             frames.to_features(X),
             frames.to_labels(y, self.algorithms, self.objective, self.limit, about),
         )
-        _require_same_rows(X, y, len(features), len(labels))
+        frames.require_same_rows(X, y, len(features), len(labels))
         learner = selectors.default(self.objective) if self.learner is None else self.learner
         chosen = selectors.parse(learner) if isinstance(learner, str) else selectors.around(learner)
         return training.dataset(labels, features), chosen, fitting.Options(self.seed, self.level)
@@ -105,11 +127,23 @@ class Selector:
         return Tags(estimator_type=None, target_tags=TargetTags(required=True, multi_output=True))
 
 
-def _require_same_rows(X: Any, y: Any, described: int, labelled: int) -> None:
-    if described != labelled:
-        raise InputError(f"X has {described} rows but y has {labelled}")
-    if hasattr(X, "iloc") and hasattr(y, "iloc") and list(X.index) != list(y.index):
-        raise InputError("X and y have different indexes; put their rows in the same order")
+def _screened(model: Model, X: Any, *, warn_unfamiliar: bool) -> dict[str, Any]:
+    """The predictions table. Warnings point at the line that called the selector."""
+    table, faults = screening.predict(model, frames.to_features(X, model.feature_order))
+    if warn_unfamiliar and _is_unusual(model, table):
+        faults.append(f"rows of X are {display.unfamiliar(table)}")
+    for fault in faults:
+        warnings.warn(fault, stacklevel=3)
+    return table
+
+
+def _is_unusual(model: Model, table: dict[str, Any]) -> bool:
+    """Whether there are unfamiliar instances besides the few just past the threshold that any long table has."""
+    if model.novelty is None:
+        return False
+    unfamiliar, novelty = table["unfamiliar"], table["novelty"] / model.novelty.threshold
+    borderline = (novelty > 1) & (novelty < 2)
+    return bool((unfamiliar & ~borderline).any() or unfamiliar.mean() > _USUAL_SHARE)
 
 
 def _filled_rows(table: columns.Columns) -> list[dict[str, Any]]:

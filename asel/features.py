@@ -1,5 +1,6 @@
 """The features table."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -21,6 +22,7 @@ class Features:
     seconds: Floats
     presolved: Bools
     source: str = "features"
+    inapplicable: Text | None = None  # the algorithms that cannot run on each instance, separated by spaces
 
     def __len__(self) -> int:
         return len(self.instances)
@@ -28,7 +30,15 @@ class Features:
     def __getitem__(self, rows: Ints) -> "Features":
         kept = {name: column[rows] for name, column in self.columns.items()}
         names = [self.instances[row] for row in rows.tolist()]
-        return Features(names, kept, self.seconds[rows], self.presolved[rows], self.source)
+        inapplicable = None if self.inapplicable is None else self.inapplicable[rows]
+        return Features(names, kept, self.seconds[rows], self.presolved[rows], self.source, inapplicable)
+
+    def applicable(self, algorithms: Sequence[str]) -> Bools:
+        """(instances, algorithms): whether each can run."""
+        if self.inapplicable is None:
+            return np.ones((len(self), len(algorithms)), bool)
+        listed = [[_is_listed(name, cell) for name in algorithms] for cell in self.inapplicable.names]
+        return ~np.array(listed, bool)[self.inapplicable.codes]
 
     def of(self, instances: list[str]) -> "Features":
         rows = Text(instances, np.arange(len(instances))).positions(self.instances)
@@ -45,8 +55,15 @@ class Features:
             "instance": self.instances,
             "feature_seconds": self.seconds,
             "presolved": self.presolved,
+            **({} if self.inapplicable is None else {"inapplicable": self.inapplicable}),
             **self.columns,
         }
+
+
+def _is_listed(algorithm: str, cell: str) -> bool:
+    """A listed name also covers that algorithm with any `@seconds` or `:settings`."""
+    stems = (algorithm[: end.start()] for end in re.finditer("[@:]|$", algorithm))
+    return any(f" {stem} " in f" {cell} " for stem in stems)
 
 
 def without_columns(instances: list[str]) -> Features:
@@ -70,4 +87,5 @@ def parse(table: tables.Table) -> Features:
             columns[name] = column if categorical else table.numbers(name)
     seconds = np.nan_to_num(table.numbers("feature_seconds"))
     table.reject(seconds < 0, "feature_seconds is negative")
-    return Features(instance.tolist(), columns, seconds, table.flags("presolved"), table.source)
+    inapplicable = table.text("inapplicable") if table.has("inapplicable") else None
+    return Features(instance.tolist(), columns, seconds, table.flags("presolved"), table.source, inapplicable)

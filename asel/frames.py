@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from asel import columns, features, labelling, labels, numerals, runs, tables
+from asel import columns, csvfile, features, labelling, labels, numerals, runs, tables
 from asel.columns import Text
 from asel.errors import InputError
 
@@ -46,6 +46,33 @@ def _row_names(count: int) -> list[str]:
     return [str(row).zfill(len(str(count))) for row in range(count)]
 
 
+def _instance_column(data: Any) -> list[str] | None:
+    named = named_columns(data, None, "")
+    return next((_text(named[name]).tolist() for name in named if csvfile.fold(name) == "instance"), None)
+
+
+def _naming_index(data: Any) -> list[str] | None:
+    """A data frame's index, unless it only numbers the rows."""
+    if hasattr(data, "iloc") and (data.index.dtype.kind not in "iu" or data.index.name == "instance"):
+        return _text(data.index).tolist()
+    return None
+
+
+def require_same_rows(x: Any, y: Any, described: int, labelled: int) -> None:
+    """Rows are paired by position, so whatever names them must agree."""
+    if described != labelled:
+        raise InputError(f"X has {described} rows but y has {labelled}")
+    in_x, in_y = _instance_column(x), _instance_column(y)
+    if in_x or in_y:
+        in_x, in_y = in_x or _naming_index(x), in_y or _naming_index(y)
+    if in_x and in_y:
+        for row, (x_name, y_name) in enumerate(zip(in_x, in_y, strict=True)):
+            if x_name != y_name:
+                raise InputError(f'row {row} is "{x_name}" in X but "{y_name}" in y; sort both by instance')
+    elif hasattr(x, "iloc") and hasattr(y, "iloc") and list(x.index) != list(y.index):
+        raise InputError("X and y have different indexes; put their rows in the same order")
+
+
 def to_features(x: Any, names: Sequence[str] | None = None) -> features.Features:
     data = named_columns(x, names, "x")
     return features.parse(to_table("X", data | {"instance": _row_names(len(next(iter(data.values()), ())))}))
@@ -59,7 +86,7 @@ def to_labels(
     results = named_columns(y, names, "")
     if names is not None and (len(set(names)) < len(names) or not set(names) <= results.keys()):
         raise InputError(f"algorithms must be distinct names among y's columns: {', '.join(results)}")
-    results = {name: results[name] for name in names or results if name != "instance"}
+    results = {name: results[name] for name in names or results if csvfile.fold(name) != "instance"}
     wide = to_table("y", results | {f" {name}": column for name, column in about.items() if column is not None})
     row, algorithm = np.divmod(np.arange(len(wide) * len(results)), len(results))
     measured = np.column_stack([wide.numbers(name, infinite=True) for name in results]).ravel()

@@ -10,14 +10,16 @@ from argparse import Namespace
 from collections.abc import Sequence
 
 from asel import cli, display, features
-from asel.learn import storage
+from asel.learn import screening, storage
 
 
 def predict(args: Namespace) -> None:
     described = features.read(args.features)
-    found = storage.load(args.model).predict(described)
+    found, faults = screening.predict(storage.load(args.model), described)
     cli.write_table(found)
     cli.say(display.advice(found))
+    for fault in faults:
+        cli.say(f"warning: {fault}")
 
 
 def main(argv: Sequence[str] | None = None) -> int:

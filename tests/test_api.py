@@ -87,6 +87,41 @@ def test_named_algorithms_are_the_portfolio_and_a_limit_is_stored(frames, tmp_pa
 
 
 def test_an_instance_without_its_features_is_unfamiliar(frames):
-    [row] = asel.Selector("tree").fit(*frames).explain({"u": np.nan, "noise": np.nan, "kind": "lo"})
+    with pytest.warns(UserWarning, match="is empty"):
+        [row] = asel.Selector("tree").fit(*frames).explain({"u": np.nan, "noise": np.nan, "kind": "lo"})
 
     assert row["unfamiliar"]
+
+
+def test_instance_columns_must_agree(frames):
+    x, y = frames
+    named_x, named_y = x.reset_index(), y.reset_index()
+    reordered = named_y[::-1].reset_index(drop=True)
+
+    for pair in [(named_x, reordered), (named_x.to_dict("list"), reordered.to_dict("records")), (x, reordered)]:
+        with pytest.raises(asel.InputError, match=f'row 0 is "{x.index[0]}" in X but "{x.index[-1]}" in y'):
+            asel.Selector("tree").fit(*pair)
+    fitted = asel.Selector("tree").fit(named_x, y)
+    assert fitted.predict(x).tolist() == y.idxmin(axis=1).tolist()
+    with pytest.raises(asel.InputError, match="sort both by instance"):
+        fitted.score(named_x, reordered)
+
+
+def test_a_limit_needs_the_objective_time(frames):
+    with pytest.raises(asel.InputError, match='say objective="time"'):
+        asel.Selector(limit=1800).fit(*frames)
+
+
+def test_the_schedule_is_what_gets_scored_and_predict_says_so():
+    # Each solver takes a second on every other instance, and fails on the rest.
+    x, even = {"size": np.ones(40)}, np.arange(40) % 2 == 0
+    y = {"a": np.where(even, 1, np.nan), "b": np.where(even, np.nan, 1)}
+    selector = asel.Selector(objective="time", limit=100).fit(x, y)
+
+    (first, budget), (second, _) = selector.schedule(x)[0]
+
+    assert {first, second} == {"a", "b"}
+    assert -selector.score(x, y) == pytest.approx((1 + budget + 1) / 2)
+    with pytest.warns(UserWarning, match=r"call schedule\(X\)"):
+        assert set(selector.predict(x)) < {"a", "b"}
+    assert asel.Selector("single_best").fit(x, {"a": even + 1, "b": even + 2}).schedule(x) == [[("a", None)]] * 40

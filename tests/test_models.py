@@ -36,6 +36,11 @@ def on_a_line(rng, n):
     return asel.tsp_from_points(np.column_stack([rng.random(n), np.zeros(n)]))
 
 
+def star(rng, n):
+    spokes = rng.uniform(1, 100, n)
+    return asel.tsp_from_matrix(spokes + spokes[:, None])
+
+
 def one_customer_a_vehicle(rng, n):
     zeros = np.zeros(n + 1)
     return asel.vrptw_from_arrays(
@@ -43,12 +48,41 @@ def one_customer_a_vehicle(rng, n):
     )
 
 
+@pytest.mark.filterwarnings("ignore:X. the feature")
 @pytest.mark.parametrize(
     ("name", "make"),
-    [("tsp", on_a_circle), ("tsp", one_way_streets), ("tsp", on_a_line), ("vrptw", one_customer_a_vehicle)],
+    [
+        ("tsp", on_a_circle),
+        ("tsp", one_way_streets),
+        ("tsp", on_a_line),
+        ("vrptw", one_customer_a_vehicle),
+        pytest.param(
+            "tsp", star, marks=pytest.mark.xfail(strict=True, raises=AssertionError, reason="resembles random_matrix")
+        ),
+    ],
 )
 def test_a_family_unlike_any_trained_on_is_flagged(name, make):
     assert flagged(name, [make(np.random.default_rng(seed), 40 + 8 * seed) for seed in range(20)]) >= 0.9
+
+
+@pytest.mark.filterwarnings("error::UserWarning")
+@pytest.mark.parametrize("name", ["tsp", "vrptw"])
+def test_a_table_of_one_familiar_family_raises_no_warning(name):
+    selector = asel.load(name)
+    for family in problems.get(name).families.values():
+        described = [asel.featurize(family.make(np.random.default_rng([seed, 99]), 60)) for seed in range(12)]
+        selector.explain(described)
+        selector.explain(described[0])
+
+
+def test_the_tsp_model_picks_only_what_applies():
+    described = asel.featurize(asel.tsp_from_points(np.random.default_rng(0).random((200, 2))))
+
+    usual, limited = asel.load("tsp").explain([described, described | {"inapplicable": "christofides greedy"}])
+
+    # In the plane, cheapest insertion ends about 20% above the optimum, and Christofides about 11%.
+    assert (usual["algorithm"], limited["algorithm"]) == ("christofides", "insertion")
+    assert limited["gap_pct"] > usual["gap_pct"] + 4
 
 
 def test_the_tsp_model_is_not_misled_by_the_triangle_inequality():

@@ -1,4 +1,7 @@
-"""Stage 1: from a matrix of features to an algorithm for each row, and a confidence in it from 0 to 1."""
+"""Stage 1. A chooser rates every algorithm for each row of features, as two arrays of (rows, algorithms).
+
+The first is merit: more is better, and NO_OPINION is least. The second is the confidence in that pick, from 0 to 1.
+"""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -8,6 +11,7 @@ import numpy as np
 from asel.arrays import Bools, Floats, Ints
 from asel.learn.predictors import Members, Predictor, Trees
 
+NO_OPINION = -np.inf
 _SHARPNESS = 1.25  # above 1, close neighbours count for more than their share of the leaves
 
 
@@ -16,8 +20,9 @@ class Constant:
     algorithm: int
     share: float  # of the training instances on which it was best
 
-    def __call__(self, x: Floats) -> tuple[Ints, Floats]:
-        return np.full(len(x), self.algorithm), np.full(len(x), self.share)
+    def __call__(self, x: Floats, algorithms: int) -> tuple[Floats, Floats]:
+        chosen = np.tile(np.arange(algorithms) == self.algorithm, (len(x), 1))
+        return np.where(chosen, 1.0, NO_OPINION), chosen * self.share
 
 
 @dataclass(frozen=True)
@@ -25,9 +30,10 @@ class Classifier:
     predictor: Predictor
     algorithms: Ints  # for each of its classes
 
-    def __call__(self, x: Floats) -> tuple[Ints, Floats]:
-        probabilities = np.nan_to_num(self.predictor(x))  # a network that diverged prefers nothing
-        return self.algorithms[probabilities.argmax(axis=1)], probabilities.max(axis=1)
+    def __call__(self, x: Floats, algorithms: int) -> tuple[Floats, Floats]:
+        probabilities = np.zeros((len(x), algorithms))
+        probabilities[:, self.algorithms] = np.nan_to_num(self.predictor(x))  # a network that diverged prefers nothing
+        return np.where(probabilities > 0, probabilities, NO_OPINION), probabilities
 
 
 @dataclass(frozen=True)
@@ -44,12 +50,12 @@ class Blend:
             sharp = weights**_SHARPNESS
             yield rows, sharp / sharp.sum()
 
-    def __call__(self, x: Floats) -> tuple[Ints, Floats]:
-        picks, confidence = np.zeros(len(x), np.int64), np.zeros(len(x))
+    def __call__(self, x: Floats, algorithms: int) -> tuple[Floats, Floats]:
+        merit, confidence = np.zeros((2, len(x), algorithms))
         for number, (rows, weights) in enumerate(self.neighbours(x)):
-            picks[number] = (weights @ self.cost[rows]).argmin()
-            confidence[number] = weights @ self.is_best[rows, picks[number]]
-        return picks, confidence
+            merit[number] = -(weights @ self.cost[rows])
+            confidence[number] = weights @ self.is_best[rows]
+        return merit, confidence
 
 
 Chooser = Constant | Classifier | Blend

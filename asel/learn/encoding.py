@@ -12,7 +12,8 @@ from asel.errors import InputError
 from asel.features import Features
 
 MAX_CATEGORIES = 200
-_LARGEST = 1e30  # trees work in float32
+_LARGEST = 1e300  # leaves room for sums and differences
+_LARGEST_SCALED = 1e30  # trees work in float32
 _KNOTS = 64
 
 
@@ -33,19 +34,21 @@ class Encoder:
         """The feature behind each column."""
         return [*self.numeric, *(name for name, known in self.categories.items() for _ in known)]
 
+    def missing(self, features: Features) -> Bools:
+        """(rows, numeric features): the cells that get a median."""
+        empty = np.zeros((len(features), len(self.numeric)), bool)
+        for number, name in enumerate(self.numeric):
+            empty[:, number] = np.isnan(_numbers(features, name))
+        return empty
+
     def mostly_missing(self, features: Features) -> Bools:
         """Rows that are mostly medians would otherwise look as familiar as can be."""
-        columns = [_column(features, name) for name in self.numeric]
-        missing = sum((np.isnan(column) for column in columns if not isinstance(column, Text)), np.zeros(len(features)))
-        return missing > len(columns) / 2
+        return self.missing(features).sum(axis=1) > len(self.numeric) / 2
 
     def __call__(self, features: Features) -> Floats:
         parts = [np.empty((len(features), 0))]
         for name, median in zip(self.numeric, self.medians, strict=True):
-            if isinstance(column := _column(features, name), Text):
-                raise InputError(
-                    f'{features.source}: the feature "{name}" holds text, but the model learned from numbers'
-                )
+            column = _numbers(features, name)
             parts.append(np.where(np.isnan(column), median, column).clip(-_LARGEST, _LARGEST)[:, None])
         for name, known in self.categories.items():
             parts.append(as_text(_column(features, name)).positions(known)[:, None] == np.arange(len(known)))
@@ -56,6 +59,12 @@ def _column(features: Features, name: str) -> Floats | Text:
     if (found := features.find(name)) is None:
         raise InputError(f'{features.source}: lacks the feature "{name}", which the model needs')
     return features.columns[found]
+
+
+def _numbers(features: Features, name: str) -> Floats:
+    if isinstance(column := _column(features, name), Text):
+        raise InputError(f'{features.source}: the feature "{name}" holds text, but the model learned from numbers')
+    return column
 
 
 def as_text(column: Floats | Text) -> Text:
@@ -84,7 +93,8 @@ class Linear:
     scale: Floats
 
     def __call__(self, x: Floats) -> Floats:
-        return (x - self.shift) / self.scale
+        with np.errstate(over="ignore"):
+            return ((x - self.shift) / self.scale).clip(-_LARGEST_SCALED, _LARGEST_SCALED)
 
 
 @dataclass(frozen=True)
@@ -105,13 +115,27 @@ Scaler = Linear | Ranks
 
 
 def unscaled(x: Floats, numeric: int) -> Scaler:
-    return Linear(np.zeros(x.shape[1]), np.ones(x.shape[1]))
+    """Columns stay as they are, except those that would look constant to a tree, which are centred and scaled.
+
+    Trees work in float32, and scikit-learn's take values within 1e-7 of each other as equal.
+    """
+    shift, scale = np.zeros(x.shape[1]), np.ones(x.shape[1])
+    for number in range(numeric):
+        distinct = np.unique(x[:, number])  # so that a common stand-in, such as 0 or 1e99, counts once
+        middle = distinct[(len(distinct) - 1) // 2]
+        spread = np.quantile(np.abs(distinct - middle), 0.9, method="lower") or np.ptp(distinct)
+        if spread and not 1e-4 * max(abs(middle), 1) < spread < 1e20:
+            shift[number], scale[number] = middle, spread
+    return Linear(shift, scale)
 
 
 def standardised(x: Floats, numeric: int) -> Scaler:
     """Mean 0 and deviation 1 for the first `numeric` columns; categories stay 0 and 1."""
     scaled = np.arange(x.shape[1]) < numeric
-    return Linear(np.where(scaled, x.mean(axis=0), 0), np.where(scaled & (np.ptp(x, axis=0) > 0), x.std(axis=0), 1))
+    # Squares can overflow or vanish. Dividing by a power of two prevents that, and rounds nothing.
+    unit = np.ldexp(1.0, np.frexp(np.abs(x).max(axis=0))[1])
+    deviation = (x / unit).std(axis=0) * unit
+    return Linear(np.where(scaled, x.mean(axis=0), 0), np.where(scaled & (np.ptp(x, axis=0) > 0), deviation, 1))
 
 
 def ranked(x: Floats, numeric: int) -> Scaler:

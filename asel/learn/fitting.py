@@ -4,7 +4,6 @@ import time
 import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -99,13 +98,39 @@ def _fit_choosers(selector: Selector, parts: Sequence[tuple[Features, Labels]], 
         if not selector.pinned:
             raise
         raise InputError(f"{selector.name}: {str(error).splitlines()[0]}") from None
-    features, labels = parts[0]
-    shared = partial(
-        Model, selector.name, seed, labels.objective, labels.algorithms,
-        float(np.median(labels.limit)) if labels.objective == "time" else None,
-        pays_for_features=bool(encoders[0].features) and selector.by != "family", feature_order=list(features.columns),
-    )  # fmt: skip
-    return list(map(shared, [len(x) for x, _ in tasks], encoders, scalers, choosers))
+    return [
+        _model(selector, seed, *part, encoder, scaler, chooser)
+        for part, encoder, scaler, chooser in zip(parts, encoders, scalers, choosers, strict=True)
+    ]
+
+
+def _model(
+    selector: Selector,
+    seed: int,
+    features: Features,
+    labels: Labels,
+    encoder: encoding.Encoder,
+    scaler: encoding.Scaler,
+    chooser: Chooser,
+) -> Model:
+    win_shares = labels.is_best.mean(axis=0)
+    counts_wins = selector.learner.classifies or selector.learner.fit is baselines.majority
+    return Model(
+        selector=selector.name,
+        seed=seed,
+        objective=labels.objective,
+        algorithms=labels.algorithms,
+        limit=float(np.median(labels.limit)) if labels.objective == "time" else None,
+        n_train=len(labels),
+        encoder=encoder,
+        scaler=scaler,
+        chooser=chooser,
+        pays_for_features=bool(encoder.features) and selector.by != "family",
+        feature_order=list(features.columns),
+        ranking=np.lexsort((labels.loss.mean(axis=0), -win_shares * counts_wins)),
+        win_shares=win_shares,
+        missing_shares=encoder.missing(features).mean(axis=0),
+    )
 
 
 def _fit_encoder(selector: Selector, features: Features) -> encoding.Encoder:
@@ -157,6 +182,7 @@ def _tune(selector: Selector, features: Features, labels: Labels, options: Optio
 
     table = _fit_encoder(selector, features)(features)
     data = [table, labels.is_best, fold, *(np.isnan(c) for c in features.columns.values() if isinstance(c, np.ndarray))]
+    data.append(features.applicable(labels.algorithms))
     identity = repr((selector.learner.fit.__name__, selector.settings, options.seed)).encode()
     score = tuning.remembered(accuracy, identity + b"".join(array.tobytes() for array in data))
     found = tuning.search(space, score, options.trials, options.seed)

@@ -37,8 +37,10 @@ def regressor(estimator: Any, x: Floats, labels: Labels, seed: int) -> Classifie
 
     model, count = _fresh(estimator, seed), len(labels.algorithms)
     model = model if get_tags(model).target_tags.multi_output else MultiOutputRegressor(model)
-    return Classifier(partial(_least_loss, model.fit(x, labels.loss), count), np.arange(count))
+    return Classifier(partial(_least_loss, model.fit(x, labels.loss)), np.arange(count))
 
 
-def _least_loss(model: Any, algorithms: int, x: Floats) -> Floats:
-    return np.eye(algorithms)[model.predict(x).reshape(len(x), -1).argmin(axis=1)]
+def _least_loss(model: Any, x: Floats) -> Floats:
+    """1 for the least predicted loss. The others get next to nothing, but keep their order in case it cannot run."""
+    rank = model.predict(x).reshape(len(x), -1).argsort(axis=1, kind="stable").argsort(axis=1)
+    return 1 / (1 + 1e9 * rank)

@@ -16,7 +16,8 @@ _PREDICTIONS = 9000  # about this many in all: many instances or features get fe
 
 
 def accuracy(model: Model, raw: Floats, labels: Labels) -> float:
-    hits = labels.is_best[np.arange(len(labels)), model.chooser(model.scaler(raw))[0]][labels.winner >= 0]
+    picks, _ = model.choose(model.scaler(raw), np.ones_like(labels.is_best))
+    hits = labels.is_best[np.arange(len(labels)), picks][labels.winner >= 0]
     return float(hits.mean()) if len(hits) else np.nan
 
 
@@ -27,7 +28,8 @@ def of_features(model: Model, features: Features, labels: Labels, seed: int) -> 
         int(np.clip(_PREDICTIONS // max(len(x) * len(model.encoder.features), 1), 1, _SHUFFLES)),
         np.arange(len(x)),
     )
-    intact = model.chooser(x)[0]
+    applicable = features.applicable(model.algorithms)
+    intact = model.choose(x, applicable)[0]
     stages: dict[str, Any] = {
         "impurity": getattr(model.chooser, "predictor", None),
         "gap_impurity": getattr(model.gap, "trees", None),
@@ -37,7 +39,7 @@ def of_features(model: Model, features: Features, labels: Labels, seed: int) -> 
     for name in model.encoder.features:
         shuffled = np.tile(x, (shuffles, 1))
         shuffled[:, owners == name] = x[:, owners == name][rng.permuted(np.tile(rows, (shuffles, 1)), axis=1).ravel()]
-        picks = model.chooser(shuffled)[0].reshape(shuffles, -1)
+        picks = model.choose(shuffled, np.tile(applicable, (shuffles, 1)))[0].reshape(shuffles, -1)
         lost = labels.is_best[rows, intact].mean() - labels.is_best[rows, picks].mean(axis=1)
         row = {"feature": name, "importance": lost.mean(), "importance_sd": lost.std(ddof=1) if shuffles > 1 else None}
         row["loss_increase"] = (labels.loss[rows, picks] - labels.loss[rows, intact]).mean()
@@ -57,7 +59,8 @@ def collinearity(features: Features) -> dict[str, Any]:
     names = np.array(encoder.numeric, object)[varying].tolist()
     if len(names) < 2:
         return {"feature": [], "vif": [], "closest": [], "correlation": []}
-    correlation = np.atleast_2d(np.corrcoef(x[:, varying].T))
+    standard = encoding.standardised(x, x.shape[1])(x)  # the squares of raw features can overflow
+    correlation = np.atleast_2d(np.corrcoef(standard[:, varying].T))
     variances, directions = np.linalg.eigh(correlation)
     vif = (directions**2 / np.maximum(variances, 1e-14)).sum(axis=1)
     closest = (np.abs(correlation) - 2 * np.eye(len(names))).argmax(axis=1)

@@ -7,11 +7,11 @@ from typing import Any
 
 import numpy as np
 
-from asel.arrays import Floats, Ints
+from asel.arrays import Bools, Floats, Ints
 from asel.columns import Text
 from asel.features import Features
 from asel.learn import gaps
-from asel.learn.choosers import Blend, Chooser
+from asel.learn.choosers import NO_OPINION, Blend, Chooser
 from asel.learn.encoding import Encoder, Scaler
 from asel.learn.novelty import Novelty
 from asel.learn.schedules import Scheduler
@@ -35,14 +35,32 @@ class Model:
     gap: gaps.GapModel | None = None
     level: float | None = None
     scheduler: Scheduler | None = None
+    # What the training part was like. Models stored by version 0.1.0 lack these.
+    ranking: Ints | None = None  # the algorithms from best to worst
+    win_shares: Floats | None = None  # of the instances, on which each algorithm was best
+    missing_shares: Floats | None = None  # of the instances, which lacked each numeric feature
+
+    def choose(self, x: Floats, applicable: Bools) -> tuple[Ints, Floats]:
+        """Each row's best applicable algorithm, and the confidence in it. `x` is encoded and scaled."""
+        count, rows = len(self.algorithms), np.arange(len(x))
+        merit, confidence = self.chooser(x, count)
+        merit = np.where(applicable, merit, NO_OPINION)
+        pick = merit.argmax(axis=1)
+        # A chooser may rate none of those that apply: a classifier knows only winners, and a constant only one.
+        rated = merit[rows, pick] > NO_OPINION
+        ranking = np.arange(count) if self.ranking is None else self.ranking
+        reserve = ranking[applicable[:, ranking].argmax(axis=1)]
+        reserve_confidence = 0.0 if self.win_shares is None else self.win_shares[reserve]
+        return np.where(rated, pick, reserve), np.where(rated, confidence[rows, pick], reserve_confidence)
 
     def predict(self, features: Features, forced: Ints | None = None) -> dict[str, Any]:
         """The predictions table, without repeat and fold. Where `forced` is not -1, it replaces the pick."""
         raw, n = self.encoder(features), len(features)
         x = self.scaler(raw)
-        pick, confidence = self.chooser(x)
+        applicable = features.applicable(self.algorithms)
+        pick, confidence = self.choose(x, applicable)
         if forced is not None:
-            pick = np.where(forced >= 0, forced, pick)
+            pick = np.where((forced >= 0) & applicable[np.arange(n), forced], forced, pick)
         paid = features.seconds * self.pays_for_features
         found: dict[str, Any] = {
             "selector": Text.filled(self.selector, n),
@@ -61,17 +79,18 @@ class Model:
             found["unfamiliar"] = (
                 (found["novelty"] > self.novelty.threshold) | new_category | self.encoder.mostly_missing(features)
             )
-        row, algorithm, budget = self._steps(x, pick, paid)
+        row, algorithm, budget = self._steps(x, pick, paid, applicable)
         found = {name: column[row] for name, column in found.items()}
         position = np.arange(len(row)) - np.searchsorted(row, row)
         found |= {"position": position, "algorithm": Text(self.algorithms, algorithm), "budget": budget}
         return {name: found.get(name, np.full(len(row), np.nan)) for name in COLUMNS}
 
-    def _steps(self, x: Floats, pick: Ints, paid: Floats) -> tuple[Ints, Ints, Floats]:
+    def _steps(self, x: Floats, pick: Ints, paid: Floats, applicable: Bools) -> tuple[Ints, Ints, Floats]:
         """The row, algorithm and budget of every step, in running order."""
         if self.scheduler is None:
             return np.arange(len(x)), pick, np.full(len(x), np.nan)
-        starts = zip(pick.tolist(), (self.scheduler.limit - paid).tolist(), strict=True)
+        barred = [tuple(np.flatnonzero(~row).tolist()) for row in applicable]
+        starts = zip(pick.tolist(), (self.scheduler.limit - paid).tolist(), barred, strict=True)
         if isinstance(self.chooser, Blend):
             similar = self.chooser.neighbours(x)
             plans = [self.scheduler.plan(*start, *next(similar)) for start in starts]

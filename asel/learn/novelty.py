@@ -11,6 +11,7 @@ from asel.learn.predictors import blocks, square_distances
 _MOST_POINTS = 3000
 _NEARBY = 10
 _FAMILIAR_SHARE = 0.95
+_ROUNDING = 1e-13  # a spread below this share of a feature's size is no spread
 
 
 @dataclass(frozen=True)
@@ -25,6 +26,22 @@ class Novelty:
         parts = blocks(_place(self.scaler, x), len(points))
         return np.concatenate([_novelty(square_distances(part, points), self.spacing) for part in parts]).round(4)
 
+    def sample(self) -> Floats:
+        """The stored training instances in the features' own units, to about three digits around the median."""
+        return self._restored(self.points.astype(float))
+
+    def rounded(self, x: Floats) -> Floats:
+        """`x` as it would appear in the sample."""
+        return self._restored(_place(self.scaler, x))
+
+    def nearest(self, x: Floats, ignored: list[int]) -> Ints:
+        """For each row, the closest instance of the sample in the columns that are not ignored."""
+        placed, points = (np.delete(each, ignored, axis=1) for each in (_place(self.scaler, x), self.points))
+        return square_distances(placed, points.astype(float)).argmin(axis=1)
+
+    def _restored(self, points: Floats) -> Floats:
+        return np.sinh(points) * self.scaler.scale + self.scaler.shift
+
 
 def _novelty(squares: Floats, spacing: Floats) -> Floats:
     """The nearest distance over a typical one: the geometric mean of the median spacing and of the spacing nearby.
@@ -38,14 +55,14 @@ def _novelty(squares: Floats, spacing: Floats) -> Floats:
 
 def _place(scaler: Linear, x: Floats) -> Floats:
     """Linear near the middle and logarithmic far out, so that one heavy-tailed feature does not decide alone."""
-    return np.arcsinh(scaler(x).clip(-1e30, 1e30)).astype(np.float16).astype(float)
+    return np.arcsinh(scaler(x)).astype(np.float16).astype(float)
 
 
 def fit(x: Floats, group: Ints, seed: int) -> Novelty:
     low, middle, high = np.quantile(x, [0.1, 0.5, 0.9], axis=0)
     # A feature that hardly varies is measured by its range, and a constant one by its size.
     spreads = [high - low, np.ptp(x, axis=0), np.abs(middle) / 10]
-    scaler = Linear(middle, np.select([spread > 1e-9 * np.abs(middle) for spread in spreads], spreads, 0.1) / 2)
+    scaler = Linear(middle, np.select([spread > _ROUNDING * np.abs(middle) for spread in spreads], spreads, 0.1) / 2)
     kept = np.random.default_rng(seed).permutation(len(x))[:_MOST_POINTS]
     points, group = _place(scaler, x[kept]), group[kept]
     # Relatives do not count as neighbours: a new instance has none in the training set.

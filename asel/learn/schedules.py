@@ -31,8 +31,18 @@ class Scheduler:
     limit: float
     budgets: Floats  # the lengths that a slice may have, rising
 
-    def plan(self, main: int, left: float, rows: Ints | None = None, weights: Floats | None = None) -> Plan:
-        """Algorithms and budgets in running order, for `left` seconds, given the similar training rows."""
+    def plan(
+        self,
+        main: int,
+        left: float,
+        barred: tuple[int, ...] = (),
+        rows: Ints | None = None,
+        weights: Floats | None = None,
+    ) -> Plan:
+        """Algorithms and budgets in running order, for `left` seconds, given the similar training rows.
+
+        The `barred` algorithms get no slice.
+        """
         uniform = np.full(len(self.sample), 1 / len(self.sample))
         if rows is None or weights is None:
             rows, weights = self.sample, uniform
@@ -40,11 +50,13 @@ class Scheduler:
             rows, position = np.unique(np.append(rows, self.sample), return_inverse=True)
             weights = np.bincount(position, np.append((1 - _UNIFORM_SHARE) * weights, _UNIFORM_SHARE * uniform))
         seconds, chance = self.seconds[rows], self.chance[rows]
-        slices = self._slices(main, left, seconds, chance, weights) if left > 0 else []
+        slices = self._slices(main, left, barred, seconds, chance, weights) if left > 0 else []
         steps = _ordered([*slices, (main, left - sum(budget for _, budget in slices))], seconds, chance, weights)
         return [*steps[:-1], (main, np.nan)] if steps[-1][0] == main else steps
 
-    def _slices(self, main: int, left: float, seconds: Floats, chance: Floats, unsolved: Floats) -> Plan:
+    def _slices(
+        self, main: int, left: float, barred: tuple[int, ...], seconds: Floats, chance: Floats, unsolved: Floats
+    ) -> Plan:
         """Greedily, the slice that most raises the chance of a solution, net of the time that the main solver loses."""
         budgets = self.budgets
         slices: Plan = []
@@ -57,7 +69,7 @@ class Scheduler:
             missed = unsolved * (1 - at_limit * within(remaining, seconds[:, main], LIMIT_BLUR))
             rescued = (missed[:-1, None].astype(np.float32) @ solves[:count])[:, 0]
             gains = rescued - (missed[:-1].sum(axis=1) - missed[-1].sum())[:, None]
-            gains[:, [main, *(algorithm for algorithm, _ in slices)]] = 0
+            gains[:, [main, *barred, *(algorithm for algorithm, _ in slices)]] = 0
             length, algorithm = divmod(int(gains.argmax()), gains.shape[1])
             if gains[length, algorithm] < _LEAST_GAIN:
                 break

@@ -21,6 +21,7 @@ FORMAT = 1
 MAX_UNPACKED_BYTES = 2**30
 _MAX_META_BYTES = 2**25
 # The names of these classes and of their fields are the format: changing one needs a new FORMAT and a migration.
+# Only Model may gain a field without that, if the field has a default.
 _CLASSES = {
     kind.__name__: kind
     for module in (choosers, encoding, gaps, novelty, predictors, schedules)
@@ -88,9 +89,8 @@ def _read(file: io.BufferedReader, path: str | Path) -> Model:
                 f"{path}: has the newer format {meta['format']}, and this asel reads {FORMAT}; upgrade asel"
             )
         unread = set(archive.files)
-        model = Model(
-            **{field.name: _rebuild(meta[field.name], archive, unread) for field in dataclasses.fields(Model)}
-        )
+        stored = [field.name for field in dataclasses.fields(Model) if field.name in meta]
+        model = Model(**{name: _rebuild(meta[name], archive, unread) for name in stored})
     # Arrays that do not fit together fail here, as a damaged file, and not later as if by a bug.
     blank = dict.fromkeys(model.encoder.features, np.full(1, np.nan))
     with np.errstate(all="ignore"):
