@@ -58,7 +58,7 @@ scaled = $(shell expr $1 \* $(SCALE))
 CONSTRUCTIONS := nearest_neighbor greedy insertion christofides
 
 $(OUT)/tsp/instances.csv: $(CODE)
-	$(call table,asel-generate tsp --families uniform blobs drilling noisy_matrix high_dimensional random clustered \
+	$(call table,asel-generate tsp --seed 1 --families uniform blobs drilling noisy_matrix high_dimensional random clustered \
 	  --count $(call scaled,280) --sizes 30 50 80 130 200 --dir $(@D)/instances)
 $(OUT)/tsp/%: SOLVE = --algorithms $(CONSTRUCTIONS) lk --solutions $(@D)/solutions
 $(OUT)/tsp/%: LABEL = --algorithms $(CONSTRUCTIONS)
@@ -66,7 +66,7 @@ $(eval $(call study,$(OUT)/tsp,--selectors single_best majority rule:by=type log
   $(DETAILS)))
 
 $(OUT)/vrptw/instances.csv: $(CODE)
-	$(call table,asel-generate vrptw --count $(call scaled,180) --sizes 25 50 100 --dir $(@D)/instances)
+	$(call table,asel-generate vrptw --seed 1 --count $(call scaled,180) --sizes 25 50 100 --dir $(@D)/instances)
 $(OUT)/vrptw/%: SOLVE = --repetitions 10 --solutions $(@D)/solutions
 $(eval $(call study,$(OUT)/vrptw,--selectors single_best majority logistic svm attention:epochs=200 blend $(DETAILS)))
 

@@ -44,5 +44,11 @@ def solve(instance: object, algorithm: str, seed: int = 1) -> Result:
 
 
 def featurize(instance: object, feature_set: str = "all", seed: int = 1) -> dict[str, float | str]:
-    """The instance's features by name; the set "paper" gives only the paper's."""
-    return lookup(_problem_of(instance).feature_sets, feature_set, "feature set")(instance, seed)
+    """The instance's features by name; the set "paper" gives only the paper's.
+
+    If some algorithms would skip the instance, the key "inapplicable" names them, so that no model picks one.
+    """
+    problem = _problem_of(instance)
+    found = lookup(problem.feature_sets, feature_set, "feature set")(instance, seed)
+    skipping = " ".join(problem.inapplicable(instance))
+    return found | {"inapplicable": skipping} if skipping else found

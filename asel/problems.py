@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from asel import settings
+from asel import layouts, settings
 from asel.errors import InputError, lookup
 
 MODULES = {"tsp": "asel.tsp.problem", "vrptw": "asel.vrptw.problem"}
@@ -40,7 +40,7 @@ class Problem:
     name: str
     instance_type: type  # has a `size`, and is `relaxed` if published values do not apply to it
     suffix: str
-    recognises: Callable[[Path], bool]
+    layouts: Sequence[str]  # of the files that it reads
     read: Callable[[str | Path], Any]
     instance_text: Callable[[str, Any], str]
     families: Mapping[str, Family]
@@ -55,7 +55,8 @@ class Problem:
     walks: Callable[[Any], list[Any]]  # a solution as closed walks through the instance's `points`, for drawing
     feature_sets: Mapping[str, Callable[[Any, int], dict[str, float | str]]]
     family_of: Callable[[str], str] = lambda name: ""
-    inapplicable: Callable[[Any], Sequence[str]] = lambda instance: ()  # the algorithms that would skip it
+    # The names of the algorithms that skip an instance, each with the reason.
+    inapplicable: Callable[[Any], Mapping[str, str]] = lambda instance: {}
     first_customers: Callable[[Any, int], Any] | None = None
 
     def has_algorithm(self, text: str) -> bool:
@@ -68,7 +69,8 @@ def get(name: str) -> Problem:
 
 def of_file(path: str | Path) -> str:
     """The problem that a file seems to hold, or the empty text."""
-    return next((name for name in MODULES if get(name).recognises(Path(path))), "")
+    layout = layouts.of_file(path)
+    return next((name for name in MODULES if layout in get(name).layouts), "")
 
 
 @functools.lru_cache(maxsize=1)
@@ -87,6 +89,11 @@ def algorithm(problem: str, text: str) -> Callable[[Any, int], Any]:
     if timed and "seconds" not in allowed:
         raise InputError(f"{text}: {name} takes no time budget")
     chosen = settings.convert(given | ({"seconds": budget} if timed else {}), allowed, text)
-    if "seed" in function.__code__.co_varnames[: function.__code__.co_argcount]:
-        return functools.partial(function, **chosen)
-    return lambda instance, seed: function(instance, **chosen)
+    is_random = "seed" in function.__code__.co_varnames[: function.__code__.co_argcount]
+
+    def run(instance: Any, seed: int) -> Any:
+        if reason := get(problem).inapplicable(instance).get(name):
+            raise NoSolutionError("skipped", reason)
+        return function(instance, seed, **chosen) if is_random else function(instance, **chosen)
+
+    return run

@@ -1,13 +1,13 @@
 """TSPLIB's syntax of keys and sections, which VRPLIB shares."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 
-from asel import numerals
+from asel import files, numerals
 from asel.arrays import Floats
 from asel.errors import InputError
 
@@ -18,6 +18,12 @@ MAX_MAGNITUDE = 1e15  # beyond it, float64 no longer holds every whole number
 
 # A line that starts with a word, unless the word is a misplaced number such as "nan".
 _KEYWORD_LINE = re.compile(r"\n[ \t]*(?!nan\b|inf(?:inity)?\b)([a-z][^:\n]*)(?::([^\n]*))?", re.IGNORECASE)
+# What both formats may hold: the distances, and remarks that bind no solution.
+_COMMON_ENTRIES = {
+    "TYPE", "DIMENSION", "EDGE_WEIGHT_TYPE", "EDGE_WEIGHT_FORMAT", "EDGE_WEIGHT_SECTION", "NODE_COORD_TYPE",
+    "NODE_COORD_SECTION", "NAME", "AUTHOR", "SOURCE", "BEST_KNOWN", "OPTIMUM", "OPTIMAL_VALUE", "DISPLAY_DATA_TYPE",
+    "DISPLAY_DATA_SECTION",
+}  # fmt: skip
 # Layout: (the triangle that its stream fills row by row, the offset from the diagonal).
 _TRIANGLES = {
     "UPPER_ROW": (np.triu, 1), "LOWER_COL": (np.triu, 1),
@@ -28,9 +34,13 @@ _TRIANGLES = {
 
 
 def read_text(path: str | Path) -> str:
-    if Path(path).stat().st_size > MAX_FILE_BYTES:
-        raise InputError(f"{path}: is larger than the limit of 1 GiB")
-    text = Path(path).read_text(encoding="utf-8-sig", errors="replace")
+    text = ""
+    with files.opened(path, encoding="utf-8-sig", errors="replace") as stream:
+        # In pieces, because a small compressed file can hold any amount.
+        while piece := stream.read(2**24):
+            text += piece
+            if len(text) > MAX_FILE_BYTES:
+                raise InputError(f"{path}: holds more text than the limit of 1 GiB")
     if not text.strip():
         raise InputError(f"{path}: the file is empty")
     if "\0" in text:
@@ -73,6 +83,18 @@ class Document:
 
     def word(self, name: str) -> str:
         return (self.text(name).upper().split() or [""])[0]
+
+    def require_understood(self, problem: str, types: Collection[str], entries: Collection[str]) -> None:
+        """Refuse any other TYPE, key or section: it may state a rule that a solution would break unnoticed."""
+        unknown = [name for name in self.entries if name not in _COMMON_ENTRIES and name not in entries]
+        if "TYPE" in self.entries and self.word("TYPE") not in types:
+            besides = f", and {unknown[0][:40]} is not part of the plain {problem}" if unknown else ""
+            raise self.error("TYPE", f'TYPE is "{self.word("TYPE")}", not {" or ".join(types)}{besides}')
+        if unknown:
+            cure = "remove it if it binds no solution, or solve the file with --command"
+            raise self.error(unknown[0], f"{unknown[0][:40]} is not part of the plain {problem}; {cure}")
+        if "EDGE_WEIGHT_SECTION" in self.entries and self.word("EDGE_WEIGHT_TYPE") != "EXPLICIT":
+            raise self.error("EDGE_WEIGHT_SECTION", "EDGE_WEIGHT_SECTION needs the EDGE_WEIGHT_TYPE EXPLICIT")
 
     def numbers(self, name: str) -> Floats:
         return parse_numbers(self.text(name), self.path, self.entries[name][0])

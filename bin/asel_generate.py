@@ -32,7 +32,9 @@ def main(argv: Sequence[str] | None = None) -> int:
     )
     parser.add_argument("--dir", metavar="DIR", help="where the files go (default: out/PROBLEM)")
     parser.add_argument("--jobs", type=cli.count, default=1, metavar="N", help="cores to use; changes no value")
-    cli.add_seed(parser)
+    parser.add_argument(
+        "--seed", type=cli.seed, default=0, metavar="N", help="default: 0; the shipped models were trained on seed 1"
+    )
     return cli.run(generate, parser, argv)
 
 

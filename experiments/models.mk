@@ -13,14 +13,15 @@ models: $(MODELS)/tsp/model.npz $(MODELS)/vrptw/model.npz
 	for problem in tsp vrptw; do cp $(MODELS)/$$problem/model.npz asel/models/$$problem.part; \
 	  mv asel/models/$$problem.part asel/models/$$problem.npz; done
 
+# Seed 1 is not asel-generate's default, so that the instances which users generate are new to the models.
 $(MODELS)/tsp/instances.csv: $(CODE)
-	$(call table,(asel-generate tsp --families $(BROAD) --count 4400 --dir $(@D)/files --jobs $(JOBS); \
-	  asel-generate tsp --families random clustered christofides_hard --count 165 --dir $(@D)/files | sed 1d))
+	$(call table,(asel-generate tsp --seed 1 --families $(BROAD) --count 4400 --dir $(@D)/files --jobs $(JOBS); \
+	  asel-generate tsp --seed 1 --families random clustered christofides_hard --count 165 --dir $(@D)/files | sed 1d))
 $(MODELS)/tsp/%: SOLVE = --algorithms $(CONSTRUCTIONS) lk
 $(MODELS)/tsp/%: LABEL = --algorithms $(CONSTRUCTIONS)
 
 $(MODELS)/vrptw/instances.csv: $(CODE)
-	$(call table,asel-generate vrptw --count 4800 --dir $(@D)/files --jobs $(JOBS))
+	$(call table,asel-generate vrptw --seed 1 --count 4800 --dir $(@D)/files --jobs $(JOBS))
 $(MODELS)/vrptw/%: SOLVE = --repetitions 20
 
 $(MODELS)/%/model.npz: $(MODELS)/%/labels.csv $(MODELS)/%/features.csv

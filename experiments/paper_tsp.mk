@@ -20,7 +20,8 @@ $(PAPER_TSP)/ours/tsplib.csv: $(CODE)
 	$(call table,asel-import instances "$(DATA)"/tsplib/*.tsp --family tsplib --references "$(DATA)"/tsplib/solutions \
 	  --max-size 6000 | python -m experiments.tsp_authors named $(TSP_TABLE))
 $(PAPER_TSP)/ours/instances.csv: $(PAPER_TSP)/ours/tsplib.csv
-	$(call table,(cat $<; asel-generate tsp --families random clustered christofides_hard --count 55 --dir $(@D)/files | sed 1d))
+	$(call table,(cat $<; asel-generate tsp --seed 1 --families random clustered christofides_hard --count 55 \
+	  --dir $(@D)/files | sed 1d))
 $(PAPER_TSP)/ours/%: SOLVE = --limit 600 --algorithms $(CONSTRUCTIONS) lk
 $(PAPER_TSP)/ours/%: FEATURIZE = --set paper
 

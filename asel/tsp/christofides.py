@@ -10,7 +10,6 @@ from asel.tsp.instance import Instance, Tour
 
 def christofides(instance: Instance) -> Tour:
     """At most 1.5 times the optimum where the triangle inequality holds. Each city keeps its first visit."""
-    instance.require_symmetry()
     return from_tree(instance, spanning.minimum_tree(instance))
 
 

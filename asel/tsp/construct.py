@@ -23,7 +23,6 @@ def nearest_neighbor(instance: Instance) -> Tour:
 
 def greedy(instance: Instance) -> Tour:
     """Take edges in order of (weight, i, j), i < j, skipping any that makes a degree of 3 or an early cycle."""
-    instance.require_symmetry()
     n = instance.size
     tour = np.zeros(n, np.int64)
     _join_paths(instance.cities, nearby.index(instance), queue.empty(n), np.full((n, 2), -1), np.arange(n), tour)

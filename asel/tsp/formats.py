@@ -1,19 +1,30 @@
 """TSP files: TSPLIB, and CSV tables of points or weights."""
 
 import logging
+import re
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
-from asel import tables, tsplib
+from asel import layouts, tables, tsplib
 from asel.errors import InputError
+from asel.tsp import rounding
 from asel.tsp.instance import METRICS, Instance, Tour, from_matrix, from_points
+
+_ROUNDED_TYPES = ("EUC", "MAN", "MAX", "CEIL", "ATT")
+_LATITUDE, _LONGITUDE = {"latitude", "lat"}, {"longitude", "lon", "lng", "long"}
+# Words in the names of columns that make a table of stops more than a TSP.
+_RULES = {
+    "demand", "demands", "capacity", "load", "pickup", "delivery", "prize", "ready", "readytime", "due", "duedate",
+    "duetime", "deadline", "release", "earliest", "latest", "early", "late", "open", "opens", "opening", "close",
+    "closes", "closing", "window", "windows", "timewindow", "tw", "service", "servicetime",
+}  # fmt: skip
 
 
 def read(path: str | Path) -> Instance:
     relaxed = False
-    if Path(path).suffix.lower() == ".csv":
+    if layouts.of_file(path) == "csv":
         values, weight_type = _read_table(tables.read([path]))
     else:
         document = tsplib.parse(tsplib.read_text(path), path)
@@ -28,15 +39,21 @@ def read(path: str | Path) -> Instance:
 
 
 def _read_tsplib(document: tsplib.Document) -> tuple[np.ndarray, str]:
-    if "TYPE" in document.entries and document.word("TYPE") not in ("TSP", "ATSP"):
-        raise document.error("TYPE", f'TYPE is "{document.word("TYPE")}", not TSP or ATSP')
+    document.require_understood("TSP", types=("TSP", "ATSP"), entries=("FIXED_EDGES_SECTION", "TOUR_SECTION"))
     weight_type = document.word("EDGE_WEIGHT_TYPE")
     if weight_type == "EXPLICIT":
         return document.matrix(), weight_type
     if weight_type not in METRICS:
         choices = ", ".join(["EXPLICIT", *METRICS])
         raise document.error("EDGE_WEIGHT_TYPE", f'unknown EDGE_WEIGHT_TYPE "{weight_type}"; choose from {choices}')
-    return document.rows("NODE_COORD_SECTION", 3 if weight_type.endswith("3D") else 2), weight_type
+    points = document.rows("NODE_COORD_SECTION", 3 if weight_type.endswith("3D") else 2)
+    if weight_type.startswith(_ROUNDED_TYPES) and rounding.is_too_fine_for_whole_weights(points):
+        raise document.error(
+            "EDGE_WEIGHT_TYPE",
+            f"{weight_type} rounds distances to whole numbers, and these cities are too close for that; scale them up, "
+            f"or write EXACT_{points.shape[1]}D for unrounded distances, or GREAT_CIRCLE for latitude and longitude",
+        )
+    return points, weight_type
 
 
 def _read_table(table: tables.Table) -> tuple[np.ndarray, str]:
@@ -44,23 +61,48 @@ def _read_table(table: tables.Table) -> tuple[np.ndarray, str]:
     row_names = table.columns[names[0]].tolist()
     # A matrix may well have cities called x and y.
     if sorted(row_names) != sorted(names[1:]):
-        latitude = next(filter(table.has, ("latitude", "lat")), None)
-        longitude = next(filter(table.has, ("longitude", "lon", "lng", "long")), None)
-        if table.has("x") and table.has("y"):
-            axes = ["x", "y", "z"] if table.has("z") else ["x", "y"]
-            return np.column_stack([table.numbers(axis, required=True) for axis in axes]), f"EXACT_{len(axes)}D"
-        if latitude and longitude:
-            degrees = np.column_stack([table.numbers(name, required=True) for name in (latitude, longitude)])
-            table.reject((np.abs(degrees) > [90, 360]).any(axis=1), "latitude must be within ±90, longitude ±360")
-            return degrees, "GREAT_CIRCLE"
-        raise InputError(
-            f"{table.source}: a TSP table needs the columns x and y, or latitude and longitude, or else the same "
-            "names along its first row and its first column"
-        )
+        return _read_points(table)
     weights = np.column_stack([table.numbers(name) for name in row_names])
     np.fill_diagonal(weights, 0)
     table.reject(np.isnan(weights).any(axis=1), "a weight is missing; the matrix must be full")
     return weights, "EXPLICIT"
+
+
+def _read_points(table: tables.Table) -> tuple[np.ndarray, str]:
+    if table.has("x") and table.has("y"):
+        axes = ["x", "y", "z"] if table.has("z") else ["x", "y"]
+        weight_type = f"EXACT_{len(axes)}D"
+    else:
+        axes, weight_type = [_column_of_degrees(table, words) for words in (_LATITUDE, _LONGITUDE)], "GREAT_CIRCLE"
+    for name, column in table.columns.items():
+        if name not in axes and _words(name) & _RULES and any(re.match(r"\W*\d", cell) for cell in column.names):
+            raise InputError(
+                f'{table.source}: the column "{name}" looks like a demand or a time limit, which a TSP would ignore; '
+                "remove or rename it, or write the instance as a Solomon or VRPLIB file"
+            )
+    points = np.column_stack([table.numbers(axis, required=True) for axis in axes])
+    if weight_type == "GREAT_CIRCLE":
+        table.reject((np.abs(points) > [90, 360]).any(axis=1), "latitude must be within ±90, longitude ±360")
+    return points, weight_type
+
+
+def _words(name: str) -> set[str]:
+    """Those of `stop_lat`, `Stop Lat` and `stopLat` alike."""
+    return {word.lower() for word in re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])", name)}
+
+
+def _column_of_degrees(table: tables.Table, words: set[str]) -> str:
+    """The column called by one of the words alone, or else the one with such a word in its name."""
+    partly = [name for name in table.columns if _words(name) & words]
+    found = [name for name in partly if name.lower() in words] or partly
+    if not found:
+        raise InputError(
+            f"{table.source}: a TSP table needs the columns x and y, or latitude and longitude, or else the same "
+            "names along its first row and its first column"
+        )
+    if len(found) > 1:
+        raise InputError(f'{table.source}: both "{found[0]}" and "{found[1]}" could place the cities; remove one')
+    return found[0]
 
 
 def instance_text(name: str, instance: Instance) -> str:

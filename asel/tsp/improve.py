@@ -5,11 +5,13 @@ from collections.abc import Callable
 import numpy as np
 
 from asel import jit
-from asel.tsp import christofides, construct, lin_kernighan, nearby, one_tree, segments, spanning
-from asel.tsp.instance import Instance, Tour
+from asel.tsp import christofides, construct, lin_kernighan, nearby, one_tree, rounding, segments, spanning
+from asel.tsp.instance import GREAT_CIRCLE, UNROUNDED, Instance, Tour
 from asel.tsp.kicks import kick_and_descend
 
-_MATCHED_PER_SECOND = 30_000  # cities for which Christofides is a better start than greedy, given a second
+_PREPARED_PER_SECOND = 30_000  # cities for which Christofides' start and α-nearness repay their time, given a second
+_MOST_REPEATS = 2000  # cities in the place of another; searches among more of them take quadratic time
+_CELL = 1 / 3  # whole weights cannot tell apart the cities in a square of this side
 
 
 def _neighbour_count(n: int) -> int:
@@ -40,19 +42,44 @@ def or_opt(instance: Instance) -> Tour:
 
 def lk(instance: Instance, seed: int, *, seconds: float = np.inf, kicks: int = 0) -> Tour:
     """Iterated Lin–Kernighan for so many `seconds` or `kicks`. With neither: three kicks a city, within bounds."""
-    began, n, timed = jit.clock(), instance.size, seconds < np.inf
-    instance.require_symmetry()
-    tree = spanning.minimum_tree(instance)
-    tour = christofides.from_tree(instance, tree) if n <= _MATCHED_PER_SECOND * seconds else construct.greedy(instance)
+    deadline, n = jit.clock() + seconds, instance.size
+    if instance.points is not None:
+        is_unrounded = instance.cities.metric in (UNROUNDED, GREAT_CIRCLE)
+        space = np.column_stack([instance.cities.x, instance.cities.y, instance.cities.z])
+        first, place_of = rounding.places(space, cell=0.0 if is_unrounded else _CELL)
+        if n > _PREPARED_PER_SECOND * seconds or n - len(first) > _MOST_REPEATS:
+            # Tour one city of each place. Numbered leaf by leaf, neighbours are close in memory too.
+            by_leaf = nearby.index(instance.subset(first)).members
+            tour = by_leaf[_search(instance.subset(first[by_leaf]), seed, seconds, deadline, kicks)]
+            return np.argsort(np.argsort(tour)[place_of], kind="stable")
+    return _search(instance, seed, seconds, deadline, kicks)
+
+
+def _search(instance: Instance, seed: int, seconds: float, deadline: float, kicks: int) -> Tour:
+    n = instance.size
     if n < 4:
-        return tour
-    ascent = one_tree.relax(instance, tree, tour, 50, 0.15 * seconds)
-    state = lin_kernighan.search(instance, tour, ascent.toll, *one_tree.candidates(ascent, 5), 29)
-    while state.waiting[-1] < state.waiting[-2] and jit.clock() - began < seconds:
-        lin_kernighan.descend(instance.cities, state, 1000)
+        return np.arange(n)
+    if n <= _PREPARED_PER_SECOND * seconds:
+        tree = spanning.minimum_tree(instance)
+        tour = christofides.from_tree(instance, tree)
+        ascent = one_tree.relax(instance, tree, tour, 50, 0.15 * seconds)
+        state = lin_kernighan.search(instance, tour, ascent.toll, *one_tree.candidates(ascent, 5), 29)
+    else:
+        tour = construct.greedy(instance)
+        if jit.clock() >= deadline:
+            return tour
+        state = lin_kernighan.search(instance, tour, np.zeros(n), *nearby.neighbours(instance, 5), 29)
+        _descend(instance, state._replace(deepest=3), deadline)  # short chains gain the most in a second
+        lin_kernighan.wake_all(instance.cities, state)
+    _descend(instance, state, deadline)
     lin_kernighan.settle(instance.cities, state, True)
-    total = kicks or (np.inf if timed else min(max(3 * n, 2000), 100_000))
-    return _iterate(instance, state, total, began + seconds, jit.random_state(seed))
+    total = kicks or (np.inf if seconds < np.inf else min(max(3 * n, 2000), 100_000))
+    return _iterate(instance, state, total, deadline, jit.random_state(seed))
+
+
+def _descend(instance: Instance, state: lin_kernighan.Search, deadline: float) -> None:
+    while state.waiting[-1] < state.waiting[-2] and jit.clock() < deadline:
+        lin_kernighan.descend(instance.cities, state, 200)
 
 
 def _iterate(

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 from asel import jit, tsplib
 from asel.arrays import Floats, Ints
 from asel.errors import InputError, lookup
-from asel.problems import NoSolutionError
+from asel.tsp import rounding
 
 Tour = Ints
 
@@ -54,10 +54,6 @@ class Instance:
     def symmetric(self) -> bool:
         return self.cities.leaving is self.cities.entering
 
-    def require_symmetry(self) -> None:
-        if not self.symmetric:
-            raise NoSolutionError("skipped", "needs symmetric weights, and this instance is asymmetric")
-
     def weights(self, tails: Ints, heads: Ints) -> Floats:
         """The weight of each edge tails[i] → heads[i]."""
         ends = np.array([tails, heads], np.int64)
@@ -84,7 +80,10 @@ class Instance:
 
 
 def from_matrix(weights: ArrayLike) -> Instance:
-    """An instance from a square matrix, row = from. The diagonal is ignored."""
+    """An instance from a square matrix, row = from. The diagonal is ignored.
+
+    If the two directions differ only by rounding, both become their mean.
+    """
     leaving = np.array(weights, np.float64, order="C")
     if leaving.ndim != 2 or not 2 <= len(leaving) == leaving.shape[1] <= tsplib.MAX_MATRIX_NODES:
         raise InputError(f"weights must be square, with 2 to {tsplib.MAX_MATRIX_NODES:,} cities, not {leaving.shape}")
@@ -94,6 +93,10 @@ def from_matrix(weights: ArrayLike) -> Instance:
         allowed = f"weights must be finite, from 0 to {tsplib.MAX_MAGNITUDE:g}"
         raise InputError(f"the weight from city {tail + 1} to {head + 1} is {leaving[tail, head]:g}; {allowed}")
     entering = leaving if np.array_equal(leaving, leaving.T) else leaving.T.copy()
+    if entering is not leaving and rounding.is_nearly_symmetric(leaving):
+        leaving += entering
+        leaving /= 2
+        entering = leaving
     none = np.empty(0)
     return Instance(Cities(MATRIX, len(leaving), none, none, none, np.empty((0, 2)), leaving, entering))
 

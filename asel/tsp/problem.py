@@ -1,21 +1,22 @@
 """The TSP as the scripts see it."""
 
-from pathlib import Path
-
 from asel.problems import Problem
 from asel.tsp import christofides, construct, formats, generate, improve, structure
 from asel.tsp.instance import Instance
 
+_NEED_SYMMETRY = ("greedy", "christofides", "two_opt", "lk")
 
-def _recognises(path: Path) -> bool:
-    return path.suffix.lower() in (".tsp", ".atsp", ".csv")
+
+def _inapplicable(instance: Instance) -> dict[str, str]:
+    reason = "needs symmetric weights, and this instance is asymmetric"
+    return {} if instance.symmetric else dict.fromkeys(_NEED_SYMMETRY, reason)
 
 
 PROBLEM = Problem(
     name="tsp",
     instance_type=Instance,
     suffix=".tsp",
-    recognises=_recognises,
+    layouts=("tsplib", "csv"),
     read=formats.read,
     instance_text=formats.instance_text,
     families=generate.FAMILIES,
@@ -28,4 +29,5 @@ PROBLEM = Problem(
     read_solution=formats.read_tour,
     walks=lambda tour: [[*tour, tour[0]]],
     feature_sets=structure.FEATURE_SETS,
+    inapplicable=_inapplicable,
 )

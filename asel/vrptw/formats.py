@@ -6,25 +6,20 @@ from typing import Any
 
 import numpy as np
 
-from asel import columns, tsplib
+from asel import columns, layouts, tsplib
 from asel.errors import InputError
 from asel.vrptw.instance import MAX_CUSTOMERS, CustomerError, Instance, Routes, build
 
-_SOLOMON = re.compile(r"^\W*(VEHICLE|CUSTOMER)S?\s*$", re.IGNORECASE | re.MULTILINE)
-# Sections that add a rule which would be broken if they were skipped.
-_UNSUPPORTED = ("BACKHAUL_SECTION", "PICKUP_SECTION", "RELEASE_TIME_SECTION", "PRIZE_SECTION", "VEHICLES_DEPOT_SECTION")
-
-
-def recognises(path: Path) -> bool:
-    if path.suffix.lower() != ".txt" or not path.is_file():
-        return path.suffix.lower() == ".vrp"
-    with path.open(encoding="utf-8-sig", errors="replace") as file:
-        return bool(_SOLOMON.search(file.read(4096)))
+_TYPES = ("VRPTW", "CVRPTW", "CVRP", "VRP")
+_ENTRIES = (
+    "CAPACITY", "VEHICLES", "SERVICE_TIME", "DEMAND_SECTION", "TIME_WINDOW_SECTION", "SERVICE_TIME_SECTION",
+    "DEPOT_SECTION",
+)  # fmt: skip
 
 
 def read(path: str | Path) -> Instance:
     text = tsplib.read_text(path)
-    solomon = _SOLOMON.search(text, 0, 4096) or Path(path).suffix.lower() == ".txt"
+    solomon = layouts.of_text(text) == "solomon"
     parts, lines = _read_solomon(text, path) if solomon else (_read_vrplib(tsplib.parse(text, path)), [])
     try:
         return build(**parts)
@@ -38,7 +33,7 @@ def _read_solomon(text: str, path: str | Path) -> tuple[dict[str, Any], list[int
     sections: dict[str, list[tuple[int, str]]] = {"": []}
     section = ""
     for number, line in enumerate(text.split("\n"), 1):
-        if heading := _SOLOMON.match(line):
+        if heading := layouts.SOLOMON_HEADING.match(line):
             section = heading[1].upper()
         elif re.match(r"\s*[-+.\d]", line) or (sections.get(section) and line.strip(" \t\x1a") not in ("", "EOF")):
             sections.setdefault(section, []).append((number, line))
@@ -55,6 +50,8 @@ def _read_solomon(text: str, path: str | Path) -> tuple[dict[str, Any], list[int
         for (number, _), row in zip(sections[section], found[section], strict=True):
             if len(row) != width:
                 raise InputError(f"{path}:{number}: has {len(row)} numbers where {width} are needed: {names}")
+    if len(found["VEHICLE"]) > 1:
+        raise InputError(f"{path}:{sections['VEHICLE'][1][0]}: a second kind of vehicle is not part of the plain VRPTW")
     rows, (vehicles, capacity) = np.array(found["CUSTOMER"]), found["VEHICLE"][0]
     order = np.argsort(rows[:, 0], kind="stable")
     lines, rows = [sections["CUSTOMER"][row][0] for row in order], rows[order]
@@ -70,11 +67,13 @@ def _read_vrplib(document: tsplib.Document) -> dict[str, Any]:
     has, size = document.entries.__contains__, document.dimension
     if size > MAX_CUSTOMERS + 1:
         raise document.error("DIMENSION", f"DIMENSION {size} is past the limit of {MAX_CUSTOMERS:,} customers")
-    for section in filter(has, _UNSUPPORTED):
-        raise document.error(section, f"{section} is not part of the plain VRPTW")
+    document.require_understood("VRPTW", types=_TYPES, entries=_ENTRIES)
     weight_type = document.word("EDGE_WEIGHT_TYPE")
-    if weight_type not in ("EUC_2D", "EXACT_2D", "FLOAT_2D", "EXPLICIT"):
-        raise document.error("EDGE_WEIGHT_TYPE", f'EDGE_WEIGHT_TYPE is "{weight_type}", not EUC_2D or EXPLICIT')
+    # EXACT_2D is not among these: it is round(1000 × distance) to PyVRP, and the plain distance to other programs.
+    if weight_type not in ("EUC_2D", "FLOAT_2D", "EXPLICIT"):
+        cure = "write EUC_2D for unrounded distances in the unit of the time windows, or give an EXPLICIT matrix"
+        cause = f'EDGE_WEIGHT_TYPE is "{weight_type}", which is unknown or may scale or round distances; {cure}'
+        raise document.error("EDGE_WEIGHT_TYPE", cause)
     demand, windows = document.rows("DEMAND_SECTION", 1)[:, 0], document.rows("TIME_WINDOW_SECTION", 2)
     depots = document.numbers("DEPOT_SECTION") if has("DEPOT_SECTION") else np.ones(1)
     depots = depots[depots != -1] - document.numbers("DEMAND_SECTION")[::2].min()

@@ -71,3 +71,35 @@ def test_nodes_go_by_their_ids_not_by_their_lines(tmp_path):
 def test_a_fault_is_named_with_its_place(tmp_path, body, message):
     with pytest.raises(asel.InputError, match=message):
         asel.read(write(tmp_path / "x.tsp", f"DIMENSION: 2\n{body}\n"))
+
+
+@pytest.mark.parametrize("header", ["stop_lat,stop_lon", "Latitude (deg),Longitude (deg)", "pickupLat,pickupLng"])
+def test_degrees_are_found_by_a_word_in_their_names(tmp_path, header):
+    instance = asel.read(write(tmp_path / "x.csv", f"plate,service,{header}\n7,bus,0,0\n8,tram,0,1\n"))
+
+    assert matrix_of(instance)[0, 1] == pytest.approx(6371.0088 * np.pi / 180)
+
+
+@pytest.mark.parametrize("name", ["demand", "ready_time", "DUE DATE", "twStart", "service", "opens"])
+def test_a_table_of_stops_with_a_rule_is_not_taken_for_a_tsp(tmp_path, name):
+    with pytest.raises(asel.InputError, match=f'"{name}" looks like'):
+        asel.read(write(tmp_path / "x.csv", f"x,y,{name}\n0,0,\n3,4,08:30\n"))
+
+
+def test_two_latitudes_are_refused(tmp_path):
+    with pytest.raises(asel.InputError, match='both "from_lat" and "to_lat"'):
+        asel.read(write(tmp_path / "x.csv", "from_lat,to_lat,lon\n0,1,2\n3,4,5\n"))
+
+
+@pytest.mark.parametrize(("side", "weight_type"), [(0.3, "EUC_2D"), (8, "EUC_2D"), (1, "CEIL_2D"), (1, "MAN_2D")])
+def test_points_too_close_for_whole_weights_are_refused(tmp_path, side, weight_type):
+    points = 50.9 + side * np.random.default_rng(0).random((200, 2))
+
+    def read(points, weight_type):
+        text = formats.instance_text("x", asel.tsp_from_points(points, weight_type))
+        return asel.read(write(tmp_path / "x.tsp", text))
+
+    with pytest.raises(asel.InputError, match=f"x.tsp:4: {weight_type} rounds.*EXACT_2D"):
+        read(points, weight_type)
+    assert read(points, "EXACT_2D").size == read(1000 * points, weight_type).size == 200
+    assert read(points.round(), weight_type).size == 200  # coincident on purpose

@@ -1,3 +1,4 @@
+import re
 from collections import Counter
 
 import numpy as np
@@ -5,6 +6,7 @@ import pytest
 
 from asel import generating
 from asel.tsp import generate
+from support import ROOT, table
 
 
 def edges(family, n):
@@ -47,3 +49,14 @@ def test_every_family_makes_the_size_asked_for(family):
         instance = generate.FAMILIES[family].make(np.random.default_rng(seed), n)
 
         assert (instance.size, instance.symmetric) == (n, True)
+
+
+def test_the_default_instances_are_not_those_that_trained_the_shipped_models(tmp_path):
+    recipes = re.findall(r"asel-generate \w+ (?:--seed (\d+))?", (ROOT / "experiments" / "models.mk").read_text())
+
+    def file(*flags):
+        (row,) = table("generate", "tsp", "--families", "uniform", "--count", 1, "--dir", tmp_path, *flags)
+        return (tmp_path / row["path"]).read_text().split("SECTION")[1]
+
+    assert set(recipes) == {"1"}
+    assert file() != file("--seed", 1)

@@ -92,3 +92,25 @@ def test_on_a_complete_graph_the_ascent_bounds_the_optimum_from_below(seed):
     bound = one_tree.relax(instance, tree, np.arange(7), 50).bound
 
     assert tree.weight.sum() - 1e-9 <= bound <= optimum(matrix_of(instance)) + 1e-6
+
+
+@pytest.mark.parametrize(("corners", "length"), [(1, 0), (2, 200), (6, 600)])
+@pytest.mark.parametrize("weight_type", ["EUC_2D", "EXACT_2D"])
+def test_lk_visits_a_crowd_at_each_address_in_one_go(corners, length, weight_type):
+    addresses = np.array([[0, 0], [100, 0], [200, 0], [0, 100], [100, 100], [200, 100]])
+    instance = asel.tsp_from_points(addresses[np.arange(50_000) % corners], weight_type)
+
+    result = asel.solve(instance, "lk:kicks=20")
+
+    assert np.array_equal(np.sort(result.solution), np.arange(50_000))
+    assert result.value == length
+
+
+def test_lk_with_too_little_time_to_prepare_still_improves_on_greedy(monkeypatch):
+    monkeypatch.setattr("asel.tsp.improve._PREPARED_PER_SECOND", 0)
+    instance = asel.tsp_from_points(np.random.default_rng(0).random((2000, 2)))
+
+    result = asel.solve(instance, "lk@600:kicks=1")
+
+    assert sorted(result.solution) == list(range(2000))
+    assert result.value < 0.95 * asel.solve(instance, "greedy").value

@@ -66,6 +66,22 @@ def test_the_start_is_solomons_i1(seed):
     assert start.start_plan(instance).routes() == plain_start(instance)
 
 
+@pytest.mark.parametrize("kind", ["open", "waiting", "windows", "coincident", "shortcuts"])
+def test_the_start_is_solomons_i1_on_long_routes_too(kind):
+    rng, count = np.random.default_rng(0), 61
+    ready = np.append(0, rng.uniform(0, 1500, count - 1)) * (kind != "open")
+    due = np.append(9000, ready[1:] + (400 if kind in ("windows", "shortcuts") else 7000))
+    points = rng.integers(0, 2 if kind == "coincident" else 50, (count, 2))
+    distance = rng.uniform(0, 7, (count, count)) ** 2 if kind == "shortcuts" else None
+    ones = np.ones(count)
+    instance = asel.vrptw_from_arrays(ones, ready, due, ones, count, points=points, distance=distance)
+
+    routes = start.start_plan(instance).routes()
+
+    assert routes == plain_start(instance)
+    assert max(map(len, routes)) > 32
+
+
 @pytest.mark.parametrize("kind", [moves.TWO_OPT, moves.OR_OPT, moves.GENI])
 def test_a_moves_price_is_the_change_that_it_makes(kind):
     instance, random, made = asymmetric(3), jit.random_state(1), 0
