@@ -1,17 +1,11 @@
-import os
-from pathlib import Path
-
 import pytest
 
-from support import toy_study
+from support import public_data, toy_study
 
 
 @pytest.fixture(scope="session")
 def data():
-    folder = Path(os.environ.get("ASEL_DATA", ""))
-    if not os.environ.get("ASEL_DATA"):
-        pytest.skip("needs the public benchmarks: run make data, and set ASEL_DATA")
-    return folder.resolve()
+    return public_data() or pytest.skip("needs the public benchmarks: run make data")
 
 
 @pytest.fixture(scope="session")

@@ -19,6 +19,14 @@ ENVIRONMENT = os.environ | {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{
 CONSTRUCTIONS = ["nearest_neighbor", "greedy", "insertion", "christofides"]
 
 
+def public_data(root=ROOT):
+    """The folder of the public benchmarks: ASEL_DATA, or else the checkout's once make data has finished, or None."""
+    if os.environ.get("ASEL_DATA"):
+        return Path(os.environ["ASEL_DATA"]).resolve()
+    listed = rows((root / "data" / "sources.csv").read_text())
+    return root / "data" if all((root / "data" / row["file"]).exists() for row in listed) else None
+
+
 def command(script, *args):
     return [sys.executable, str(ROOT / "bin" / f"asel_{script.replace('-', '_')}.py"), *map(str, args)]
 

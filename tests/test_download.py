@@ -7,7 +7,21 @@ from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
-from support import ROOT, rows, shell, write
+from support import ROOT, public_data, rows, shell, write
+
+ASLIB = "coseal/aslib_data/551b22beef8df17de59286b4822ef720e0aa4d6f"
+TSPLIB95 = "rhgrant10/tsplib95/57e73472ac2bdf64562b0c1cafa058395591da0a/archives/problems"
+# Where each folder's contents lie upstream, written down apart from sources.csv.
+UPSTREAM = {
+    "tsplib": "mastqe/tsplib/775541365dc3f7f3cd6faa8d0e206036d2c45e0e",
+    "tours": f"{TSPLIB95}/tour",
+    "atsp": f"{TSPLIB95}/atsp",
+    "solomon": "iRB-Lab/py-ga-VRPTW/bf8061949cbad5015532b207af99cbe40d4076de/data/text",
+    "vrptw-1000": "PyVRP/Instances/1445e12e99fc8c252994e45c902ed61db645fa58/VRPTW",
+    "aslib": ASLIB,
+    "aslib-more": ASLIB,
+}
+AUTHORS_TABLE = "yizou1104/TSP_Heuristic_Selector/da56d72cfd4f69bf207a6f49869c0ed3607362d3/Dataframe/Dataset.csv"
 
 
 @pytest.fixture
@@ -47,7 +61,18 @@ def test_a_changed_or_missing_file_is_not_saved(tmp_path, mirror):
     assert not (tmp_path / "data").exists()
 
 
-def test_the_checksums_are_those_of_the_benchmarks(data):
-    listed = {row["file"]: row["sha256"] for row in rows((ROOT / "data" / "sources.csv").read_text())}
+def test_every_benchmark_arrives_from_a_mirror_of_the_repositories(data, tmp_path, mirror, monkeypatch):
+    originals = {f"{there}/{path.name}": path for here, there in UPSTREAM.items() for path in (data / here).iterdir()}
+    for source, path in (originals | {AUTHORS_TABLE: data / "tsp-paper" / "dataset.csv"}).items():
+        (link := tmp_path / "served" / source).parent.mkdir(parents=True, exist_ok=True)
+        link.symlink_to(path)
+    (target := tmp_path / "data").mkdir()
+    listed = rows(write(target / "sources.csv", (ROOT / "data" / "sources.csv").read_bytes()).read_text())
+    monkeypatch.delenv("ASEL_DATA", raising=False)
+    assert public_data(tmp_path) is None
 
-    assert {name: hashlib.sha256((data / name).read_bytes()).hexdigest() for name in listed} == listed
+    shell(f"python -m experiments.download data/sources.csv '{target}' {mirror[0]}", ROOT, no_proxy="127.0.0.1")
+
+    assert [row for row in listed if (target / row["file"]).read_bytes() != (data / row["file"]).read_bytes()] == []
+    assert [len(list((target / name).iterdir())) for name in UPSTREAM] == [112, 32, 10, 56, 24, 13, 6]
+    assert public_data(tmp_path) == target
