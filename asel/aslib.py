@@ -1,5 +1,6 @@
-"""ASlib scenarios (Bischl et al. 2016): reading one into our tables, and writing ours as one."""
+"""ASlib scenarios (Bischl et al. 2016) read into our tables."""
 
+import logging
 import math
 from collections.abc import Callable
 from pathlib import Path
@@ -7,41 +8,64 @@ from typing import Any
 
 import numpy as np
 
-from asel import columns, files
+from asel import columns, files, outcomes
 from asel.columns import Columns, Text
 from asel.errors import InputError, import_extra
-from asel.features import RESERVED, Features
-from asel.runs import OBJECTIVES, Runs
+from asel.features import RESERVED
+from asel.roles import listed
+from asel.runs import OBJECTIVES, STATUSES
 
 Row = dict[str, Any]
 
-_FROM_ASLIB = {"ok": "ok", "timeout": "timeout", "memout": "memout", "crash": "crash", "not_applicable": "skipped"}
-_TO_ASLIB = {ours: theirs for theirs, ours in _FROM_ASLIB.items()} | {"infeasible": "other"}
+STATUS_NAMES = {name: name for name in STATUSES} | {"skipped": "not_applicable", "infeasible": "other"}
+ABOUT_INSTANCE = ("family", "group", "reference", "reference_kind")
 
 
 class Scenario:
     def __init__(self, folder: str | Path) -> None:
         yaml = import_extra("yaml", "aslib")
-        self.folder, self.about = Path(folder), Path(folder, "description.txt")
+        self.folder = Path(folder)
+        self.about = self.path("description.txt")
         try:
-            self.description = yaml.safe_load(self.about.read_text("utf-8-sig", "replace"))
+            with files.opened(self.about, encoding="utf-8-sig", errors="replace") as stream:
+                self.description = yaml.safe_load(stream.read())
         except yaml.YAMLError as error:
             raise InputError(f"{self.about}: is not YAML: {error}") from None
+        if not isinstance(self.description, dict):
+            raise InputError(f"{self.about}: does not describe a scenario")
+        # What asel-export adds so that its scenario reads back as it was. Other readers ignore it.
+        self.exported: dict[str, Any] = self.description.get("asel") or {}
+
+    def path(self, name: str) -> Path:
+        """The file of that name, or else a compressed one."""
+        found = (path for path in sorted(self.folder.glob(f"{name}*")) if files.unpacked_name(path).name == name)
+        return next(found, self.folder / name)
+
+    def original(self, name: Any) -> str:
+        """Names are text, whatever their declared type."""
+        text = name if isinstance(name, str) else columns.format_cell(name)
+        return self.exported.get("names", {}).get(text, text)
+
+    def say(self, *remarks: str) -> None:
+        logging.getLogger("asel").warning("%s: %s", self.folder, "; ".join(remarks))
 
     def entries(self, key: str) -> list[Any]:
         """Some scenarios give a scalar where the specification has a list."""
-        if not isinstance(self.description, dict) or (value := self.description.get(key)) in (None, []):
+        if (value := self.description.get(key)) in (None, []):
             raise InputError(f"{self.about}: has no {key}")
-        return value if isinstance(value, list) else [value]
+        return _as_list(value)
 
     def rows(self, name: str, *needed: str, numeric: tuple[str, ...] = ()) -> list[Row]:
-        arff, path = import_extra("arff", "aslib"), self.folder / f"{name}.arff"
+        arff, path = import_extra("arff", "aslib"), self.path(f"{name}.arff")
         try:
-            table = arff.loads(path.read_text("utf-8-sig"))
+            with files.opened(path, encoding="utf-8-sig") as stream:
+                table = arff.loads(stream.read())
+        except InputError:
+            raise
         except (arff.ArffException, ValueError) as error:
             raise InputError(f"{path}: is not valid ARFF: {error}") from None
         kinds = dict(table["attributes"])
-        for column in ("instance_id", "repetition", *needed, *numeric):
+        for column in ("instance_id", *needed, *numeric):
             if column not in kinds:
                 raise InputError(f'{path}: has no attribute "{column}"')
             if column in ("repetition", *numeric) and kinds[column] not in ("NUMERIC", "REAL", "INTEGER"):
@@ -49,54 +73,77 @@ class Scenario:
         if not table["data"]:
             raise InputError(f"{path}: has no rows")
         rows = [dict(zip(kinds, row, strict=True)) for row in table["data"]]
-        for row in rows:  # ids are text, whatever their declared type
-            row["instance_id"] = (
-                row["instance_id"] if isinstance(row["instance_id"], str) else columns.format_cell(row["instance_id"])
-            )
+        for row in rows:
+            row["instance_id"] = self.original(row["instance_id"])
         return rows
 
     def by_instance(self, name: str, *needed: str) -> dict[str, Row]:
         """Each instance's first repetition. Only the feature values must exist."""
-        if not needed and not (self.folder / f"{name}.arff").exists():
+        if not needed and not self.path(f"{name}.arff").exists():
             return {}
         first: dict[str, Row] = {}
-        for row in sorted(self.rows(name, *needed), key=lambda row: row["repetition"] or 1):
+        for row in sorted(self.rows(name, *needed), key=lambda row: row.get("repetition") or 1):
             first.setdefault(row["instance_id"], row)
         return first
 
 
-def read_runs(folder: str | Path, objective: str | None = None, limit: float | None = None) -> Columns:
-    """The first performance measure counts. Qualities are compared by their difference, as ASlib does."""
+def read_runs(
+    folder: str | Path, objective: str | None = None, limit: float | None = None, measure: str | None = None
+) -> Columns:
+    """By default the first performance measure counts. Qualities are compared by their difference, as ASlib does."""
     scenario = Scenario(folder)
-    measure, timed = (
-        str(scenario.entries("performance_measures")[0]),
-        str(scenario.entries("performance_type")[0]).lower() == "runtime",
-    )
-    maximised = str(scenario.entries("maximize")[0]).lower() in ("true", "yes")
-    exported = scenario.description.get("asel_objective")
-    objective = objective or (
-        exported if exported in OBJECTIVES else "time" if timed else "max-abs" if maximised else "min-abs"
-    )
-    if timed:
-        limit = min(filter(None, (_positive(scenario.description.get("algorithm_cutoff_time")), limit)), default=None)
-        if limit is None:
-            raise InputError(f"{scenario.about}: algorithm_cutoff_time is unknown; give it with --limit")
-    found = []
-    for row in scenario.rows("algorithm_runs", "algorithm", "runstatus", numeric=(measure,)):
-        status, note, measured = _FROM_ASLIB.get(str(row["runstatus"]).lower(), "crash"), "", row[measure]
-        if status == "ok" and measured is None:
-            status, note = "crash", f"no {measure} was recorded"
-        elif status != "ok":  # what a failure records varies: the cutoff, ten times it, or a placeholder
-            measured = min(measured, limit) if timed and measured is not None and limit else None
-        run = {
-            "instance": row["instance_id"],
-            "algorithm": row["algorithm"],
-            "repetition": row["repetition"],
-            "status": status,
-        }
-        run |= {"value": measured if objective != "time" else None, "seconds": measured if timed else None}
-        found.append(run | {"limit": limit, "objective": objective, "note": note})
-    return columns.from_rows(found)
+    measures = _measures(scenario)
+    measure = measure or next(iter(measures))
+    if measure not in measures:
+        raise InputError(f'{scenario.about}: has no measure "{measure}"; --measure can be {listed(measures)}')
+    objective = objective or measures[measure]
+    timed = objective == "time"
+    clock = measure if timed else next((name for name, own in measures.items() if own == "time"), None)
+    cutoff = _positive(scenario.exported.get("limit", scenario.description.get("algorithm_cutoff_time")))
+    limit = min(filter(None, (cutoff, limit)), default=None)
+    if timed and limit is None:
+        raise InputError(f"{scenario.about}: algorithm_cutoff_time is unknown; give it with --limit")
+
+    rows = scenario.rows("algorithm_runs", "repetition", "algorithm", "runstatus", numeric=(measure,))
+    ours = {theirs: name for name, theirs in STATUS_NAMES.items() if theirs != "other" or scenario.exported}
+    status = Text.of(ours.get(str(row["runstatus"]).lower(), "crash") for row in rows).positions(STATUSES)
+    measured, seconds = (np.array([row.get(name or "") for row in rows], float) for name in (measure, clock))
+    unrecorded = (status == outcomes.OK) & np.isnan(measured)
+    status[unrecorded] = outcomes.CRASH
+    # What a failure records varies: the cutoff, ten times it, or a placeholder. A timeout may hold a real value.
+    anytime = (status == outcomes.TIMEOUT) & (measures[measure] != "time") & (not scenario.exported)
+    value = np.where(((status == outcomes.OK) | anytime) & (not timed), measured, np.nan)
+    limits = np.full(len(rows), limit or np.nan)
+    seconds = np.where((status != outcomes.OK) & (seconds > limits), limits, seconds)
+    status, remarks = outcomes.against_limit(status, value, seconds, limits, timed=timed)
+
+    known = scenario.by_instance("ground_truth") if scenario.exported else {}
+    instances = [row["instance_id"] for row in rows]
+    scenario.say(f'the objective is {objective}, measured by "{measure}"', *remarks)
+    return {
+        "instance": instances,
+        **{name: [known[instance].get(name) for instance in instances] for name in ABOUT_INSTANCE if known},
+        "algorithm": [scenario.original(row["algorithm"]) for row in rows],
+        "repetition": [row["repetition"] for row in rows],
+        "status": Text(list(STATUSES), status),
+        "value": value,
+        "seconds": seconds,
+        "limit": limits,
+        "objective": Text.filled(objective, len(rows)),
+        "note": Text(["", f"no {measure} was recorded"], unrecorded.astype(np.int64)),
+    }
+
+
+def _measures(scenario: Scenario) -> dict[str, str]:
+    """The objective that goes with each performance measure."""
+    parts = (map(str, scenario.entries(key)) for key in ("performance_measures", "performance_type", "maximize"))
+    objectives = {
+        name: "time" if kind.lower() == "runtime" else "max-abs" if maximised.lower() in ("true", "yes") else "min-abs"
+        for name, kind, maximised in zip(*parts, strict=False)
+    }
+    if (exported := scenario.description.get("asel_objective")) in OBJECTIVES:
+        objectives[next(iter(objectives))] = exported
+    return objectives
 
 
 def _positive(value: Any) -> float | None:
@@ -106,98 +153,54 @@ def _positive(value: Any) -> float | None:
         return None
 
 
-def read_features(folder: str | Path) -> Columns:
-    """The features of the default steps, with what those steps cost and whether one solved the instance."""
-    scenario = Scenario(folder)
+def _as_list(value: Any) -> list[Any]:
+    return value if isinstance(value, list) else [] if value is None else [value]
+
+
+def _steps(scenario: Scenario) -> dict[str, list[str]]:
+    """The features that each step provides, for the default steps and all that they require."""
     try:
         defined = scenario.entries("feature_steps")[0]
         steps = [step for step in scenario.entries("default_steps") if step in defined]  # others describe algorithms
-        provided = [defined[step]["provides"] for step in steps]
-        names = list(
-            dict.fromkeys(str(name) for each in provided for name in (each if isinstance(each, list) else [each]))
-        )
-    except (TypeError, KeyError):
-        raise InputError(f"{scenario.about}: each of feature_steps must list what it provides") from None
+        for step in steps:  # which grows meanwhile
+            steps += [needed for needed in _as_list(defined[step].get("requires")) if needed not in steps]
+        return {str(step): list(map(str, _as_list(defined[step]["provides"]))) for step in steps}
+    except (TypeError, KeyError, AttributeError):
+        cause = "each of feature_steps must list what it provides, and require only other steps"
+        raise InputError(f"{scenario.about}: {cause}") from None
+
+
+def read_features(folder: str | Path) -> Columns:
+    """The features of the steps in use, with what those steps cost and whether one solved the instance."""
+    scenario = Scenario(folder)
+    steps = _steps(scenario)
+    names = list(dict.fromkeys(name for provided in steps.values() for name in provided))
     if not names:
         raise InputError(f"{scenario.about}: none of the default_steps is among the feature_steps")
     costs, statuses = scenario.by_instance("feature_costs"), scenario.by_instance("feature_runstatus")
+    layout = scenario.exported.get("features") or dict.fromkeys(names)
     found = []
-    for instance, values in scenario.by_instance("feature_values", "instance_id", *names).items():
-        seconds = sum(_positive(costs.get(instance, {}).get(str(step))) or 0.0 for step in steps)
-        presolved = any(statuses.get(instance, {}).get(str(step)) == "presolved" for step in steps)
+    for instance, values in scenario.by_instance("feature_values", *names).items():
+        seconds = sum(_positive(costs.get(instance, {}).get(step)) or 0.0 for step in steps)
+        presolved = any(statuses.get(instance, {}).get(step) == "presolved" for step in steps)
         row: Row = {"instance": instance, "feature_seconds": seconds, "presolved": presolved}
-        for name in names:
-            row[f"feature_{name}" if name.lower() in RESERVED else name] = (
-                None if values[name] in (math.inf, -math.inf) else values[name]
-            )
+        for name, indicators in layout.items():
+            if indicators:
+                cell = next((category for column, category in indicators.items() if values.get(column)), None)
+            else:
+                cell = None if values.get(name) in (math.inf, -math.inf) else values.get(name)
+            row[f"feature_{name}" if name.lower() in RESERVED else scenario.original(name)] = cell
         found.append(row)
+    scenario.say(f"{len(layout)} features and their cost from the steps {listed(steps)}")
     return columns.from_rows(found)
 
 
 def read_folds(folder: str | Path) -> Columns:
-    rows = Scenario(folder).rows("cv", numeric=("fold",))
+    scenario = Scenario(folder)
+    rows = scenario.rows("cv", "repetition", numeric=("fold",))
+    scenario.say("folds from cv.arff")
     return columns.from_rows(
         [{"repeat": row["repetition"], "fold": row["fold"], "instance": row["instance_id"]} for row in rows]
-    )
-
-
-def write(folder: str | Path, runs: Runs, features: Features, folds: Columns) -> None:
-    """A scenario with one feature step, `all`. The description goes last, so that a partial folder is no scenario."""
-    yaml, arff = import_extra("yaml", "aslib"), import_extra("arff", "aslib")
-    timed, limits = runs.objective == "time", np.unique(runs.limit[~np.isnan(runs.limit)])
-    if timed and len(limits) != 1:
-        raise InputError(f"{runs.table.source}: a scenario has one cutoff, but these runs have {len(limits)} limits")
-    if taken := {"instance_id", "repetition"} & features.columns.keys():
-        raise InputError(f'{features.source}: ASlib keeps the name "{min(taken)}" for itself; rename that feature')
-    measure, measured = ("runtime", np.fmin(runs.seconds, runs.limit)) if timed else ("value", runs.value)
-    late = runs.status.isin("ok") & (runs.seconds > runs.limit)
-    status = np.where(
-        late, "timeout", runs.status.renamed([_TO_ASLIB[name] for name in runs.status.names]).tolist()
-    ).tolist()
-    of_features = {"instance_id": features.instances, "repetition": np.ones(len(features), int)}
-    tables: dict[str, dict[str, Any]] = {
-        "algorithm_runs": {
-            "instance_id": runs.instance.tolist(), "repetition": runs.repetition,
-            "algorithm": runs.algorithm.tolist(), measure: measured, "runstatus": Text.of(status),
-        },
-        "feature_values": of_features | features.columns,
-        "feature_costs": of_features | {"all": features.seconds},
-        "feature_runstatus": of_features | {"all": Text(["ok", "presolved"], features.presolved.astype(int))},
-        "cv": {
-            "instance_id": folds["instance"], "repetition": np.array(folds["repeat"]), "fold": np.array(folds["fold"]),
-        },
-    }  # fmt: skip
-    name, repeated = Path(folder).resolve().name, bool(runs.repetition.max() > 1)
-    Path(folder, "description.txt").unlink(missing_ok=True)
-    for file, table in tables.items():
-        attributes = [(column, _arff_type(cells)) for column, cells in table.items()]
-        data = [
-            [None if cell == "" or cell != cell else cell for cell in row.values()] for row in columns.to_rows(table)
-        ]
-        files.write(
-            Path(folder, f"{file}.arff"), arff.dumps({"relation": file, "attributes": attributes, "data": data})
-        )
-    about_algorithm = {"configuration": "", "deterministic": not repeated}
-    description = {
-        "scenario_id": name, "performance_measures": [measure], "maximize": [runs.objective.startswith("max")],
-        "performance_type": ["runtime" if timed else "solution_quality"], "asel_objective": runs.objective,
-        "algorithm_cutoff_time": float(limits[0]) if len(limits) == 1 else "?",
-        **dict.fromkeys(("algorithm_cutoff_memory", "features_cutoff_time", "features_cutoff_memory"), "?"),
-        "features_deterministic": list(features.columns), "features_stochastic": None,
-        "metainfo_algorithms": {each: dict(about_algorithm) for each in runs.algorithm.names},
-        "number_of_feature_steps": 1, "feature_steps": {"all": {"provides": list(features.columns)}},
-        "default_steps": ["all"],
-    }  # fmt: skip
-    files.write(Path(folder, "description.txt"), yaml.safe_dump(description, sort_keys=False, allow_unicode=True))
-
-
-def _arff_type(cells: Any) -> str | list[str]:
-    return (
-        list(filter(None, cells.names))
-        if isinstance(cells, Text)
-        else "STRING"
-        if isinstance(cells, list)
-        else "NUMERIC"
     )
 
 

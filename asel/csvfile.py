@@ -7,13 +7,14 @@ import sys
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
+from functools import partial
 from itertools import chain, count, islice
 from pathlib import Path
-from typing import NamedTuple, TextIO
+from typing import IO, NamedTuple
 
 import numpy as np
 
-from asel import numerals
+from asel import files, numerals
 from asel.arrays import Ints
 from asel.columns import Text, unguard
 from asel.errors import InputError
@@ -45,16 +46,15 @@ def header(path: str | Path) -> set[str]:
 
 
 @contextmanager
-def _opened(path: str | Path) -> Iterator[tuple[str, TextIO]]:
+def _opened(path: str | Path) -> Iterator[tuple[str, IO[str]]]:
     name = "stdin" if path == "-" else str(path)
     if path == "-" and sys.stdin.isatty():
         raise InputError("no input: name a file or pipe a table in; --help has an example")
     collecting = gc.isenabled()
     gc.disable()  # rows make no cycles, and looking for some would double the time
+    opener = partial(open, sys.stdin.fileno(), closefd=False) if path == "-" else partial(files.opened, path)
     try:
-        with open(
-            sys.stdin.fileno() if path == "-" else path, encoding="utf-8-sig", newline="", closefd=path != "-"
-        ) as stream:
+        with opener(encoding="utf-8-sig", newline="") as stream:
             yield name, stream
     except UnicodeDecodeError as error:
         near = error.object[max(error.start - 20, 0) : error.end + 20].decode(errors="replace")
@@ -66,7 +66,7 @@ def _opened(path: str | Path) -> Iterator[tuple[str, TextIO]]:
             gc.enable()
 
 
-def _head(stream: TextIO, name: str) -> list[str]:
+def _head(stream: IO[str], name: str) -> list[str]:
     lines = list(islice(iter(lambda: stream.readline(MAX_LINE_CHARACTERS), ""), _HEAD_LINES))
     if not "".join(lines).strip():
         raise InputError(f"{name}: is empty" + ("; did the stage before this one fail?" if name == "stdin" else ""))
@@ -77,7 +77,7 @@ def _head(stream: TextIO, name: str) -> list[str]:
     return lines
 
 
-def _delimiter(lines: list[str], required: Sequence[str]) -> str:
+def _delimiter(lines: list[str], required: Sequence[str], otherwise: str = ",") -> str:
     """The one that reveals the required columns, and failing that splits the most rows alike."""
 
     def fit(delimiter: str) -> tuple[int, int]:
@@ -87,7 +87,7 @@ def _delimiter(lines: list[str], required: Sequence[str]) -> str:
 
     fits = {delimiter: fit(delimiter) for delimiter in ";\t,"}
     best = max(fits, key=fits.__getitem__)
-    return best if fits[best][1] else ","
+    return best if fits[best][1] else otherwise
 
 
 def _header_row(rows: list[list[str]], name: str, required: Sequence[str]) -> int:
@@ -118,10 +118,20 @@ def _header_by_shape(rows: list[list[str]], name: str) -> int:
     return number
 
 
-def read(path: str | Path, required: Sequence[str], optional: Collection[str] | None, unfinished: bool) -> Contents:
+def _omits_row_names(names: list[str], rows: list[list[str]]) -> bool:
+    """R's write.table gives each row a name, and that column none."""
+    rows = [row for row in rows if any(row)]
+    one_longer = {len(row) for row in rows} == {len(names) + 1} and any(row[-1].strip() for row in rows)
+    # If that would make numbers the instances, the extra cell more likely comes from a decimal comma.
+    return one_longer and ("instance" not in map(fold, names) or not any(numerals.is_number(row[1]) for row in rows))
+
+
+def read(
+    path: str | Path, required: Sequence[str], optional: Collection[str] | None, *, unfinished: bool, foreign: bool
+) -> Contents:
     with _opened(path) as (name, stream):
         head = _head(stream, name)
-        delimiter = _delimiter(head, required)
+        delimiter = _delimiter(head, required, otherwise=" " if foreign else ",")
         lines: Iterator[str] = chain(head, stream)
         if unfinished:
             lines = (line for line in lines if line.endswith(("\n", "\r")))
@@ -129,6 +139,8 @@ def read(path: str | Path, required: Sequence[str], optional: Collection[str] | 
         first = next(chunks) or [[]]
         skipped = _header_row(first[:_HEAD_LINES], name, required) + 1
         names = [unguard(cell.strip()) for cell in first[skipped - 1]]
+        if foreign and _omits_row_names(names, first[skipped:]):
+            names.insert(0, "")
         known = Counter(folded for folded in map(fold, names) if folded in (*required, *(optional or ())))
         if doubled := [column for column, times in known.items() if times > 1]:
             raise InputError(f'{name}:{skipped}: two columns are called "{doubled[0]}"')
@@ -207,6 +219,8 @@ def _by_name(names: list[str], columns: dict[int, _Column], source: str) -> dict
         name, text = names[place], column.text()
         if name or any(text.names):
             if name in found:
-                raise InputError(f'{source}: two columns are called "{name}"')
+                raise InputError(
+                    f'{source}: two columns are called "{name}"; give the table one header row of distinct names'
+                )
             found[name] = text
     return found

@@ -5,9 +5,8 @@ import math
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from pathlib import Path
 
-from asel import instances, problems, runs, tables
+from asel import files, instances, problems, runs, tables
 from asel.errors import InputError
 from asel.instances import Entry
 
@@ -15,7 +14,7 @@ from asel.instances import Entry
 def read_references(path: str, kind: str = "optimal") -> dict[str, tuple[float, str]]:
     """Values and kinds from lines of `name : value`, as in TSPLIB's `solutions`, or from a table of instances."""
     listed: list[tuple[str, float, str]] = []
-    if Path(path).suffix.lower() == ".csv":
+    if files.unpacked_name(path).suffix.lower() == ".csv":
         table = tables.read([path], required=("instance", "reference"))
         parts = (
             table.text("instance"),
@@ -24,7 +23,9 @@ def read_references(path: str, kind: str = "optimal") -> dict[str, tuple[float, 
         )
         listed += zip(*(part.tolist() for part in parts), strict=True)
     else:
-        for number, line in enumerate(Path(path).read_text("utf-8-sig", "replace").splitlines(), 1):
+        with files.opened(path, encoding="utf-8-sig", errors="replace") as stream:
+            lines = stream.read().splitlines()
+        for number, line in enumerate(lines, 1):
             if match := re.fullmatch(r"\s*(.+?)\s*:\s*([-+]?\d+(?:\.\d*)?(?:[eE][-+]?\d+)?)\s*(\(.*\))?\s*", line):
                 listed.append((match[1], float(match[2]), kind))
             elif line.strip():

@@ -55,11 +55,9 @@ def _parse_one(cell: str, given: str, infinite: bool) -> float:
         return np.nan
     if (value := to_float(cell)) is not None and (abs(value) < np.inf or (infinite and abs(value) == np.inf)):
         return value
-    cure = (
-        "write it with a decimal point alone"
-        if is_number(given) and "e" not in given.lower()
-        else "leave the cell empty"
-    )
+    # An empty cell is no cure: it may be refused in turn, or be read as a failed run.
+    grouped = is_number(given) and "e" not in given.lower()
+    cure = "write it with a decimal point alone" if grouped else "write a plain number, without a unit or other text"
     raise BadNumberError(given, f"is not a finite number; {cure}")
 
 

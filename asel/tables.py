@@ -51,11 +51,11 @@ class Table:
             row = int(bad.argmax())
             raise InputError(f"{self.place(row)}: {cause if isinstance(cause, str) else cause(row)}")
 
-    def reject_repeats(self, keys: Sequence[Ints], what: Callable[[int], str]) -> None:
+    def reject_repeats(self, keys: Sequence[Ints], what: Callable[[int], str], cure: str = "") -> None:
         groups = Groups(*keys)
         if (row := groups.repeated_row()) is not None:
             earlier = self.place(groups.first[groups.of_row[row]])
-            raise InputError(f"{self.place(row)}: {what(row)} appears twice; see also {earlier}")
+            raise InputError(f"{self.place(row)}: {what(row)} appears twice; see also {earlier}{cure}")
 
     def find(self, name: str) -> str | None:
         if name in self.columns:
@@ -130,15 +130,17 @@ def read(
     optional: Collection[str] | None = None,
     *,
     unfinished: bool = False,
+    foreign: bool = False,
 ) -> Table:
     """These files one after another; none, or "-", is stdin.
 
     With `optional`, only those columns and the `required` ones are kept. `unfinished` forgives a table without
-    rows, and drops a last row that was cut short.
+    rows, and drops a last row that was cut short. A `foreign` table may be as R writes it: with blanks between
+    cells, and no name for its first column.
     """
     parts = []
     for path in paths or ["-"]:
-        name, delimiter, columns, lines = csvfile.read(path, required, optional, unfinished)
+        name, delimiter, columns, lines = csvfile.read(path, required, optional, unfinished=unfinished, foreign=foreign)
         if not len(lines) and not unfinished:
             raise InputError(f"{name}: has a header but no rows")
         parts.append(Table(columns, [Source(name, delimiter)], np.zeros(len(lines), np.int64), lines))

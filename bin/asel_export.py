@@ -9,7 +9,7 @@ import sys
 from argparse import Namespace
 from collections.abc import Sequence
 
-from asel import aslib, cli, features, labelling, labels, runs
+from asel import cli, exporting, features, labelling, labels, runs
 from asel.learn import splits
 
 
@@ -20,7 +20,7 @@ def export(args: Namespace) -> None:
         parts = splits.read(args.splits, labelled)
     else:
         parts = splits.stratified(labelled, max(2, min(10, splits.group_numbers(labelled).max() + 1)), 1, args.seed)
-    aslib.write(
+    exporting.write(
         args.dir, table, features.read(args.features).of(labelled.instances), splits.to_columns(parts, labelled)
     )
 

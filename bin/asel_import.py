@@ -1,32 +1,51 @@
 #!/usr/bin/env python3
 """Bring instance files, results, features or folds into asel's tables.
 
-Runs, features and folds come from an ASlib scenario's folder or from plain CSV tables, wide or long.
+Runs, features and folds come from an ASlib scenario's folder or from plain CSV tables, wide or long. A line on stderr
+says how each table was read. One that could be read in two ways is refused, with the flag that decides.
 
 example:
   asel-import instances data/tsplib/*.tsp --family tsplib --references data/tsplib/solutions > instances.csv
   asel-import runs data/aslib/SAT11-HAND > runs.csv
   asel-import runs one-column-per-algorithm.csv --objective time --limit 3600 > runs.csv
+  asel-import runs job.csv --objective time --limit 5000 --measure 'cpu time' --status result --solved SAT UNSAT
+  asel-import features metadata.csv --columns 'feature_*' > features.csv
 """
 
 import math
 import sys
 from argparse import Namespace
 from collections.abc import Sequence
+from dataclasses import fields
+from functools import partial
 from pathlib import Path
 
-from asel import aslib, cli, importing, instances, listing, problems, runs
+from asel import aslib, cli, importing, importing_runs, instances, listing, problems, runs
 from asel.errors import InputError
+from asel.roles import Flags
+
+_READERS = {"runs": importing_runs.read, "features": importing.read_features, "folds": importing.read_folds}
+_TABLE_FLAGS = {
+    "runs": [field.name for field in fields(Flags)],
+    "features": ["instance", "columns", "drop"],
+    "folds": ["instance", "drop"],
+}
+_SCENARIO_FLAGS = {"runs": ["objective", "limit", "measure"], "features": [], "folds": []}
 
 
 def import_table(args: Namespace) -> None:
     if args.table == "instances":
         _import_instances(args)
         return
+    given = {field.name: value for field in fields(Flags) if (value := getattr(args, field.name))}
     scenario = len(args.inputs) == 1 and Path(args.inputs[0]).is_dir()
-    read = (aslib if scenario else importing).READERS[args.table]
-    settings = (args.objective, args.limit) if args.table == "runs" else ()
-    cli.write_table(read(args.inputs[0] if scenario else args.inputs, *settings))
+    usable = (_SCENARIO_FLAGS if scenario else _TABLE_FLAGS)[args.table]
+    if unused := [name for name in given if name not in usable]:
+        raise InputError(f"--{unused[0]} does not apply to {args.table}" + " from an ASlib scenario" * scenario)
+    if scenario:
+        cli.write_table(aslib.READERS[args.table](args.inputs[0], **given))
+    else:
+        cli.write_table(_READERS[args.table](args.inputs, Flags(**given)))
 
 
 def _import_instances(args: Namespace) -> None:
@@ -45,7 +64,7 @@ def _import_instances(args: Namespace) -> None:
 
 def main(argv: Sequence[str] | None = None) -> int:
     parser = cli.parser("asel-import", __doc__)
-    parser.add_argument("table", choices=("instances", *importing.READERS), help="the table to make")
+    parser.add_argument("table", choices=("instances", *_READERS), help="the table to make")
     parser.add_argument(
         "inputs", nargs="*", metavar="PATH", help="files, or a scenario's folder (default for tables: stdin)"
     )
@@ -63,8 +82,20 @@ def main(argv: Sequence[str] | None = None) -> int:
     group.add_argument(
         "--dir", default="out/instances", metavar="DIR", help="for the cut files (default: out/instances)"
     )
+    group = parser.add_argument_group("runs, features and folds")
+    add_list = partial(group.add_argument, nargs="+", action="extend")
+    add_list("--instance", metavar="COLUMN", help="names the instance; several are joined with /")
+    add_list("--columns", metavar="GLOB", help="the columns of a wide table that are algorithms, or features")
+    add_list("--drop", metavar="GLOB", help="columns to leave out, or algorithms of a long table")
     group = parser.add_argument_group("runs")
-    group.add_argument("--objective", choices=runs.OBJECTIVES, help="default: the table's own, or else min")
+    add_list = partial(group.add_argument, nargs="+", action="extend")
+    add_list("--algorithm", metavar="COLUMN", help="names the algorithm in a long table; several are joined with /")
+    group.add_argument("--measure", metavar="COLUMN", help="the seconds or values that count, in a long table")
+    add_list("--status", metavar="COLUMN", help="how each run ended; a run succeeded if all of these say so")
+    add_list("--solved", metavar="WORD", help="the status words that mean success; all others are failures")
+    group.add_argument("--reference", metavar="COLUMN", help="the best known values")
+    group.add_argument("--missing", choices=("failed", "not-run"), help="what NA and empty results mean")
+    group.add_argument("--objective", choices=runs.OBJECTIVES, help="what counts, unless the table itself says")
     group.add_argument("--limit", type=cli.positive, metavar="S", help="the cutoff of the runs")
     return cli.run(import_table, parser, argv)
 

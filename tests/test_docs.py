@@ -1,14 +1,12 @@
 """The manual's examples, run as printed in a folder like the checkout."""
 
-import os
 import re
 import subprocess
 import sys
-from pathlib import Path
 
 import pytest
 
-from support import ROOT, rows, shell
+from support import ROOT, public_data, rows, shell
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
@@ -21,7 +19,7 @@ def blocks(page, language):
 def checkout(tmp_path):
     (tmp_path / "data").mkdir()
     (tmp_path / "examples").symlink_to(ROOT / "examples")
-    public = Path(os.environ["ASEL_DATA"]).resolve().iterdir() if os.environ.get("ASEL_DATA") else ()
+    public = folder.iterdir() if (folder := public_data()) else ()
     for name, folder in {each.name: each for each in [*public, ROOT / "data" / "samples"]}.items():
         (tmp_path / "data" / name).symlink_to(folder)
     return tmp_path
@@ -57,6 +55,15 @@ def test_the_tutorial_takes_six_commands_to_a_solved_instance(checkout):
     for block in others:
         if runnable(block, checkout):
             shell(block, checkout)
+
+
+def test_the_importing_page_prints_what_it_shows(checkout):
+    page = ROOT / "docs" / "importing.md"
+
+    said = "".join(shell(block, checkout).stderr for block in blocks(page, "sh") if runnable(block, checkout))
+
+    assert [block for block in blocks(page, "text") if block not in said] == []
+    assert [row["status"] for row in rows((checkout / "job-runs.csv").read_text())] == ["ok", "crash"]
 
 
 def test_the_shipped_models_page(checkout):

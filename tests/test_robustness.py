@@ -1,13 +1,14 @@
-import contextlib
 import os
 import random
+import re
 import subprocess
 import sys
 
 import pytest
 
 import asel
-from asel import features, files, importing, labelling, labels, predictions, runs, scores, significance
+from asel import features, files, importing, importing_runs, labelling, labels, predictions, runs, scores, significance
+from asel.roles import Flags
 from mutations import mutated
 from support import CASES, ROOT, command, rows, write
 
@@ -32,14 +33,24 @@ def score(path):
     return [view(outcomes, labelled) for view in scores.VIEWS.values()]
 
 
+def has_a_short_row(text):
+    """Among the data of a table without quotes, judged by its commas alone."""
+    header, second, *others = [*text.split(b"\n"), b"", b""]
+    intact_head = header.count(b",") == second.count(b",") and b'"' not in text
+    return intact_head and any(line.strip(b", ") and line.count(b",") < header.count(b",") for line in others)
+
+
 @pytest.mark.filterwarnings("error")
 @pytest.mark.parametrize(
     ("name", "use"),
     [
         ("runs", lambda path: labelling.label(runs.read([path]))),
-        ("runs", lambda path: importing.read_runs([path], None, None)),
-        ("features", lambda path: importing.read_runs([path], "time", 5)),
-        ("features", lambda path: importing.read_features([path])),
+        ("runs", lambda path: importing_runs.read([path], Flags())),
+        (
+            "features",
+            lambda path: importing_runs.read([path], Flags(objective="time", limit=5, columns=["u", "noise"])),
+        ),
+        ("features", lambda path: importing.read_features([path], Flags())),
         ("features", lambda path: asel.load(STORED / "forest-quantile.npz").model_.predict(features.read([path]))),
         ("labels", lambda path: predictions.join(predictions.read([STORED / "predictions.csv"]), labels.read([path]))),
         ("predictions", score),
@@ -47,13 +58,21 @@ def score(path):
     ],
 )
 def test_a_damaged_table_is_read_or_refused(tmp_path, name, use):
-    rng, content, read = random.Random(0), (STORED / f"{name}.csv").read_bytes(), 0
-    for _ in range(150):
-        with contextlib.suppress(asel.InputError):
-            use(write(tmp_path / "t.csv", mutated(content, rng)))
-            read += 1
+    rng, content, refusals = random.Random(0), (STORED / f"{name}.csv").read_bytes(), {}
+    use(STORED / f"{name}.csv")  # or else every refusal below could have one trivial cause
+    damaged = [mutated(content, rng) for _ in range(150)]
 
-    assert read < 150
+    for number, text in enumerate(damaged):
+        try:
+            use(write(tmp_path / "t.csv", text))
+        except asel.InputError as error:
+            refusals[number] = str(error)
+
+    certain = {number for number, text in enumerate(damaged) if b"\xff" in text or has_a_short_row(text)}
+    assert len(certain) > 10
+    assert certain <= refusals.keys()
+    assert len(refusals) < len(damaged)
+    assert [message for message in refusals.values() if not re.search(r"\.csv\b", message)] == []
 
 
 def test_two_processes_compile_at_once_and_only_once_and_off_the_clock(tmp_path):

@@ -1,5 +1,7 @@
 import csv
+import gzip
 import io
+import lzma
 
 import numpy as np
 import pytest
@@ -52,7 +54,7 @@ def test_a_table_as_people_save_it_reads_like_the_clean_one(tmp_path, text, requ
         ("instance,value\nx,1\n", 't.csv:1: has no column "algorithm"'),
         (CLEAN + "x,", "t.csv:5: the row has 2 of 3 cells"),
         (CLEAN + "x,a,1,5\n", "t.csv:5: the row has 4 cells"),
-        (CLEAN + "x,a,n/a\n", 't.csv:5: value "n/a" is not a finite number; leave the cell empty'),
+        (CLEAN + "x,a,n/a\n", 't.csv:5: value "n/a" is not a finite number; write a plain number'),
         (CLEAN + 'x,a,"1\ny,a,2\n', "t.csv:5: a quote opens here and never closes"),
         (CLEAN + "x,a,null\n", 't.csv:5: value "null"'),
         (CLEAN + "x,a,true\n", 't.csv:5: value "true"'),
@@ -73,6 +75,15 @@ def test_a_table_as_people_save_it_reads_like_the_clean_one(tmp_path, text, requ
 def test_a_doubtful_table_is_refused_with_its_cause(tmp_path, text, message):
     with pytest.raises(InputError, match=message):
         contents(write(tmp_path / "t.csv", text))
+
+
+@pytest.mark.parametrize(("name", "library"), [("t.csv.gz", gzip), ("t.csv.xz", lzma)])
+def test_a_compressed_table_is_read_whole_or_refused(tmp_path, name, library):
+    packed = library.compress(CLEAN.encode())
+
+    assert contents(write(tmp_path / name, packed))[2] == [1.5, 2, 0.25]
+    with pytest.raises(InputError, match="cannot be unpacked"):
+        contents(write(tmp_path / name, packed[:-9]))
 
 
 def test_files_are_concatenated_by_column_name_and_keep_their_own_decimals(tmp_path):

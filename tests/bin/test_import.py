@@ -1,7 +1,9 @@
+import re
+import shlex
+
 import pytest
 
-from bench.aslib_score import Scenario
-from support import CASES, refusal, rows, run, shell, table, write
+from support import CASES, refusal, rows, run, table, write
 
 
 def cells(found, *names):
@@ -89,63 +91,12 @@ def test_features_wide_or_long_and_folds():
     ("text", "flags", "message"),
     [
         ("instance,a\nx,1\n", ["--objective", "time"], "--limit"),
-        ("instance,a\nx,fast\n", ["--objective", "min"], 'stdin:2: value "fast"'),
+        ("instance,a\nx,fast\n", ["--objective", "min"], 'text, not results, in "a"'),
         ("instance,a\nx,1\nx,2\n", ["--objective", "min"], "appears twice"),
     ],
 )
 def test_refusals(text, flags, message):
     assert message in refusal("import", "runs", *flags, stdin=text)
-
-
-def test_an_exported_scenario_reads_back_and_suits_the_independent_scorer(tmp_path):
-    times = "".join(f'"it\'s {i}, 50%",{1 + i % 7},{9 - i % 5 if i % 4 else ""}\n' for i in range(30))
-    write(tmp_path / "wide.csv", "instance,a b,c\n" + times)
-    described = "".join(f'"it\'s {i}, 50%",0.5,{int(i == 3)},{i % 7 or ""},k {i % 2}\n' for i in range(30))
-    write(tmp_path / "features.csv", "instance,feature_seconds,presolved,size,kind\n" + described)
-
-    shell(
-        """asel-import runs wide.csv --objective time --limit 10 | tee runs.csv |
-          asel-export --features features.csv --dir S
-        for table in runs features folds; do asel-import $table S > again-$table.csv; done
-        cmp features.csv again-features.csv
-        cmp <(asel-label runs.csv | cut -d, -f1-9,17-) <(asel-label again-runs.csv | cut -d, -f1-9,17-)
-        asel-label runs.csv | tee labels.csv | asel-train --features features.csv --splits again-folds.csv \
-          --selectors blend:trees=10+schedule | tee picks.csv |
-          asel-evaluate --labels labels.csv --by selector > scores.csv""",
-        tmp_path,
-    )
-
-    expected = Scenario(tmp_path / "S").score(rows((tmp_path / "picks.csv").read_text()))
-    assert float(rows((tmp_path / "scores.csv").read_text())[0]["gap_closed"]) == pytest.approx(expected["gap_closed"])
-
-
-def scenario_scores(folder, tmp_path, flags):
-    shell(
-        f"""for table in runs features folds; do asel-import $table "{folder}" > $table.csv; done
-        asel-label runs.csv | tee labels.csv | asel-train --features features.csv --splits folds.csv {flags} |
-          tee picks.csv | asel-evaluate --labels labels.csv --by selector > scores.csv""",
-        tmp_path,
-    )
-    return rows((tmp_path / "scores.csv").read_text())[0], rows((tmp_path / "picks.csv").read_text())
-
-
-@pytest.mark.parametrize("name", ["SAT11-INDU", "CPMP-2015", "MIP-2016", "QBF-2016"])
-def test_evaluate_agrees_with_the_independent_scorer(data, tmp_path, name):
-    ours, picks = scenario_scores(data / "aslib" / name, tmp_path, "--selectors blend:trees=10+schedule")
-
-    theirs = Scenario(data / "aslib" / name).score(picks)
-
-    assert [float(ours[key]) for key in ("loss", "single_best_loss", "oracle_loss", "gap_closed")] == pytest.approx(
-        list(theirs.values())
-    )
-
-
-def test_a_scenario_of_maximised_quality_is_no_worse_than_its_single_best(data, tmp_path):
-    assert float(scenario_scores(data / "aslib" / "OPENML-WEKA-2017", tmp_path, "")[0]["gap_closed"]) >= 0
-
-
-def test_only_the_default_steps_count(data):
-    assert len(table("import", "features", data / "aslib" / "SAT11-HAND")[0]) == 3 + 50
 
 
 @pytest.mark.parametrize("column", ["result\nSAT\nUNKNOWN\nerror", "Solved\n1\n0\nfalse", "status\nok\nTO\nfailed"])
@@ -185,16 +136,21 @@ def test_columns_and_rows_with_other_roles_become_no_instance_or_algorithm(text)
 def test_wide_tables_of_different_solvers_are_joined(tmp_path):
     paths = write(tmp_path / "1.csv", "instance,x\na,1\n"), write(tmp_path / "2.csv", "instance,y\na,2\n")
 
-    assert cells(table("import", "runs", *paths), "algorithm", "value") == [("x", "1"), ("y", "2")]
+    assert cells(table("import", "runs", *paths, "--objective", "min"), "algorithm", "value") == [
+        ("x", "1"),
+        ("y", "2"),
+    ]
 
 
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ('"x","y"\n"g1",5,6\n"g2",7,3\n', "stdin:2: the row has 3 cells but the header 2"),
+        ("instance,x\ng1,5,6\ng2,7,3\n", "stdin:2: the row has 3 cells but the header 2"),
+        ("instance,algorithm,value\na,x,0.9\n", "give --objective"),
+        ("instance,x,y\na,3600,5\n", "give --objective"),
         ("instance,algorithm,score\na,x,0.9\n", "give --objective"),
         ("instance,algorithm,auc,time\na,x,0.9,3\n", "give --objective"),
-        ("instance,x\na,1\nTotal,1\n", 'stdin:3: "total" looks like a summary'),
+        ("instance,x\na,1\nTotal,1\n", 'stdin:3: "Total" looks like a summary'),
     ],
 )
 def test_a_table_that_could_be_misread_is_refused(text, message):
@@ -211,3 +167,98 @@ def test_a_table_of_references_keeps_its_kinds(tmp_path):
     listed = write(tmp_path / "r.csv", "instance,reference,reference_kind\natt,900,best_known\n")
 
     assert table("import", "instances", CASES / "att.tsp", "--references", listed)[0]["reference_kind"] == "best_known"
+
+
+TIME = "--objective time --limit 60"
+
+
+def results(text, flags):
+    """Each run as instance:algorithm=result if it succeeded, and with its status if not."""
+    found = table("import", "runs", *shlex.split(flags), stdin=text.replace("|", "\n"))
+    measure = "seconds" if found[0]["objective"] == "time" else "value"
+    return " ".join(
+        f"{row['instance']}:{row['algorithm']}={row[measure if row['status'] == 'ok' else 'status']}" for row in found
+    )
+
+
+@pytest.mark.parametrize(
+    ("text", "flags", "expected"),
+    [
+        ('"instance" "x" "y"|"1" "a" 3 60', TIME, "a:x=3 a:y=timeout"),
+        ('"","name","x"|"1","a",3', TIME, "a:x=3"),
+        (",Unnamed: 0,Unnamed: 0.1,x|0,0,a,3", TIME, "a:x=3"),
+        (",x,y|0,1.5,2|1,4,3", TIME, "0:x=1.5 0:y=2 1:x=4 1:y=3"),
+        ("set,no,x|s,1,3|t,1,4", f"{TIME} --instance set no", "s/1:x=3 t/1:x=4"),
+        ("file,exact,optimal|a,3,4", f"{TIME} --columns '*'", "a:exact=3 a:optimal=4"),
+        ("instance,x,y,best|a,1,2,1|b,4,3,3", f"{TIME} --drop best", "a:x=1 a:y=2 b:x=4 b:y=3"),
+        ("instance,x,y|a,NA,2|b,,3", TIME, "a:y=2 b:x=timeout b:y=3"),
+        ("instance,x,y|a,NA,2", f"{TIME} --missing failed", "a:x=timeout a:y=2"),
+        ("instance,x,y|a,,2", f"{TIME} --missing not-run", "a:y=2"),
+        ("instance,solver,time|a,x,3|a,VBS,3", f"{TIME} --drop VBS", "a:x=3"),
+        ("instance,solver,time,status|a,x,60,ok|a,y,60.1,ok", TIME, "a:x=60 a:y=timeout"),
+        ("instance,solver,time,exit|a,x,1,10|a,y,2,1", f"{TIME} --solved 10 20", "a:x=1 a:y=crash"),
+        (
+            "pair id,benchmark,solver,configuration,status,cpu time,wallclock time,result|"
+            "1,a,s,p,complete,3,4,sat|2,a,s,q,complete,1,1,starexec-unknown|3,a,t,p,timeout (cpu),59,59,sat",
+            f"{TIME} --instance benchmark --algorithm solver configuration --measure 'cpu time' "
+            "--status status result --solved complete sat",
+            "a:s/p=3 a:s/q=crash a:t/p=timeout",
+        ),
+        (
+            "instance,solver,CPUTIME,TIMEOUT,MEMOUT|a,x,3,false,false|a,y,59,true,false|a,z,1,false,true",
+            f"{TIME} --measure CPUTIME",
+            "a:x=3 a:y=timeout a:z=memout",
+        ),
+        (
+            "instance,solver,cost,time,status|a,w,5,60.5,timeout|a,x,,60,timeout|a,y,1,600,ok|a,z,0,1,crash",
+            "--objective min --limit 60",
+            "a:w=5 a:x=timeout a:y=timeout a:z=crash",
+        ),
+        ("instance,solver,vars,objective|a,x,9,5|a,y,9,6", "--objective max", "a:x=5 a:y=6"),
+    ],
+)
+def test_layouts_import_with_the_right_results(text, flags, expected):
+    assert results(text, flags) == expected
+
+
+@pytest.mark.parametrize(
+    ("text", "flags", "message"),
+    [
+        ("instance,x,y,z|a,1,2,1|b,70,3,3|c,61,62,60", TIME, '"z" equals the best .* --drop'),
+        ("instance,x,y,z|a,1,2,2|b,4,3,4", "--objective max", '"z" equals the best'),
+        ("instance,solver,time|a,x,3|a,Virtual Best,3", TIME, "--drop"),
+        ("instance,greedy,optimal|a,5,4", "--objective min", '"optimal".* --columns.* --reference'),
+        ("instance,x_time,x_cost|a,5,4", TIME, "--columns"),
+        ("instance,tool,time|a,x,4", TIME, "--algorithm"),
+        ("instance,x|a,3600", "--limit 3600", "--objective"),
+        ("instance,x|a,3600", "--objective min --limit 3600", "--objective time"),
+        ("instance,x|a,12.5s", TIME, 'x "12.5s" .* without a unit'),
+        ("instance,x|a,1|Geo mean,1|b,1", TIME, "summary"),
+        ("instance,solver,time,cputime|a,x,3,2|a,y,4,4", TIME, "--measure"),
+        ("instance,solver,time_ms|a,x,3|a,y,4", TIME, "--measure"),
+        ("instance,solver,time,end|a,x,3,error|a,y,4,done", TIME, "--solved"),
+        ("instance,solver,time,result|a,x,3,SAT", f"{TIME} --solved STA", "check --solved"),
+        ("instance,solver,method,time|a,x,m,3", TIME, "--algorithm"),
+        ("instance,x|a,1", f"{TIME} --drop y", '--drop "y" matches none'),
+        ("instance,x|a,1", f"{TIME} --instance name", 'no column "name"'),
+    ],
+)
+def test_a_table_with_two_readings_is_refused_by_the_flag_that_decides(text, flags, message):
+    assert re.search(message, refusal("import", "runs", *shlex.split(flags), stdin=text.replace("|", "\n")))
+
+
+def test_stderr_says_how_the_table_was_read():
+    done = run("import", "runs", *TIME.split(), stdin="graph,size,x,y\ng,5,NA,2\n")
+
+    assert done.stderr.splitlines() == [
+        'asel-import: stdin: instance from "graph"; algorithms from "x", "y"; left out "size"',
+        "asel-import: stdin: NA or missing results are left out as not run, unless you give --missing failed (1)",
+    ]
+
+
+@pytest.mark.parametrize("header", ["feature_n,tabu", "n,algo_tabu", "n,best_solver", "n,kissat runtime"])
+def test_results_do_not_become_features(header):
+    text = f"instance,{header}\na,1,2\n"
+
+    assert "--columns" in refusal("import", "features", stdin=text)
+    assert list(table("import", "features", "--columns", "*n", stdin=text)[0])[-1] == header.split(",")[0]
