@@ -8,22 +8,21 @@ from asel import labels
 from asel.arrays import Bools, Floats, Groups, Ints, ratio
 from asel.columns import Columns, Text
 from asel.errors import InputError
-from asel.runs import REFERENCE_KINDS, Runs, describe_instances
+from asel.runs import REFERENCE_KINDS, Runs, describe_instances, portfolio_of
 
 _ROUNDING = 1e-12
+_OVERSHOOT = 1.02  # a solver that is told to stop at a limit ends a little after it
 
 
 def label(runs: Runs, portfolio: Sequence[str] | None = None, limit: float | None = None, par: float = 10) -> Columns:
     """A row for each instance and algorithm. Runs outside the portfolio only improve the reference."""
     table, timed = runs.table, runs.objective == "time"
-    algorithms = list(dict.fromkeys(portfolio or runs.algorithm.names))
-    if unknown := [name for name in algorithms if name not in runs.algorithm.names]:
-        raise InputError(f'{table.source}: has no run of "{unknown[0]}"; it has {", ".join(runs.algorithm.names)}')
+    algorithms = portfolio_of(runs, portfolio)
     limits = np.fmin(runs.limit, limit or np.nan)
     member = runs.algorithm.positions(algorithms)
     if timed:
         table.reject(np.isnan(limits) & (member >= 0), "the objective time needs a limit; add that column, or --limit")
-    succeeded = runs.status.isin("ok") & ~(runs.seconds > limits)
+    succeeded = runs.status.isin("ok") & ~(runs.seconds > _deadlines(runs, limits))
     sign = -1 if runs.objective.startswith("max") else 1
     cost = np.where(runs.status.isin("ok", "timeout") & (not timed), sign * runs.value, np.nan)
     family, group, reference, kind = describe_instances(table, runs.instance)
@@ -35,7 +34,7 @@ def label(runs: Runs, portfolio: Sequence[str] | None = None, limit: float | Non
     instance, algorithm, succeeded, cost = runs.instance.codes[rows], member[rows], succeeded[rows], cost[rows]
     cells = Groups(instance, algorithm)
     owners = Text(runs.instance.names, instance[cells.first]), Text(algorithms, algorithm[cells.first])
-    grid = labels.grid(table.source, *owners)
+    grid = labels.grid(table.source, *owners, cure="run it, or leave such instances out with asel-label --complete")
 
     if timed:
         success_loss, penalty, scale = runs.seconds[rows], par * limits[rows], np.zeros(len(grid))
@@ -48,6 +47,10 @@ def label(runs: Runs, portfolio: Sequence[str] | None = None, limit: float | Non
     is_best = (loss - lowest <= _ROUNDING * (np.abs(lowest) + scale[:, None])) & (ok_runs > 0)
     excess = np.maximum(mean_cost - reference[:, None], 0)
     of_instance, of_algorithm = np.divmod(np.arange(grid.size), len(algorithms))
+    crashed = runs.status.isin("crash")[rows]
+    notes = table.text("note")[rows]
+    note_of_cell = np.full(len(cells), len(notes.names))
+    note_of_cell[cells.of_row[crashed]] = notes.codes[crashed]
     return {
         "instance": Text(runs.instance.names, of_instance),
         "family": family[of_instance],
@@ -67,7 +70,16 @@ def label(runs: Runs, portfolio: Sequence[str] | None = None, limit: float | Non
         "loss": loss.ravel(),
         "penalty": penalty[cells.first][grid].ravel(),
         "is_best": is_best.ravel(),
+        "crashes": cells.sum(crashed)[grid].ravel(),
+        "note": Text([*notes.names, ""], note_of_cell[grid].ravel()),
     }
+
+
+def _deadlines(runs: Runs, limits: Floats) -> Floats:
+    """The most seconds that each run may have taken. An anytime solver's value at its own limit always counts."""
+    if runs.objective == "time":
+        return limits
+    return np.where(limits == runs.limit, np.inf, _OVERSHOOT * limits)
 
 
 def _least(values: Floats, owner: Ints, owners: int) -> Floats:
@@ -100,9 +112,10 @@ def _quality_losses(runs: Runs, instance: Ints, cost: Floats, sign: int) -> tupl
     best = _least(cost, instance, count)
     distance = cost - best[instance]
     if runs.objective.endswith("-abs"):
-        # Were all successes equal, twice the worst would make failing free.
-        penalty = 2 * np.fmax.reduce(distance, initial=0) or 1.0
-        return distance, np.full(len(cost), penalty), np.nan_to_num(np.abs(best))
+        worst, size = -np.nan_to_num(_least(-distance, instance, count)), np.nan_to_num(np.abs(best))
+        # Were all successes equal, twice the worst alone would make failing free.
+        penalty = worst + np.maximum(worst, size)
+        return distance, np.where(penalty > 0, penalty, 1.0)[instance], size
     undefined = (sign * best[instance] < 0) | ((best[instance] == 0) & (distance > 0))
     if undefined.any():
         which = instance[undefined.argmax()]

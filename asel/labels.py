@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from asel import csvfile, runs, tables
+from asel import crashes, csvfile, runs, tables
 from asel.arrays import Bools, Floats, Ints
 from asel.columns import Columns, Text
 from asel.errors import InputError
@@ -31,13 +31,16 @@ class Labels:
     penalty: Floats
     is_best: Bools
     source: str = "labels"
+    warnings: tuple[str, ...] = ()  # about algorithms that always crashed
+    copies: Ints | None = None  # a number that instances with identical features and results share, where that is known
 
     def __len__(self) -> int:
         return len(self.instances)
 
     def __getitem__(self, rows: Ints) -> "Labels":
         kept = {name: getattr(self, name)[rows] for name in ("family", "group", *_MATRICES)}
-        return replace(self, instances=[self.instances[row] for row in rows.tolist()], **kept)
+        copies = None if self.copies is None else self.copies[rows]
+        return replace(self, instances=[self.instances[row] for row in rows.tolist()], copies=copies, **kept)
 
     @property
     def winner(self) -> Ints:
@@ -67,7 +70,7 @@ def read(paths: Sequence[str | Path]) -> Labels:
 
 
 def read_table(paths: Sequence[str | Path], also: Sequence[str] = ()) -> tables.Table:
-    optional = ("family", "group", "objective", *_MATRICES, *map(csvfile.fold, also))
+    optional = ("family", "group", "objective", "crashes", "note", *_MATRICES, *map(csvfile.fold, also))
     return tables.read(paths, required=("instance", "algorithm", "loss"), optional=optional)
 
 
@@ -92,20 +95,26 @@ def parse(table: tables.Table) -> Labels:
     family, group, _, _ = runs.describe_instances(table, instance)
     gap_pct = table.numbers("gap_pct")
     table.reject(gap_pct < 0, "gap_pct is negative")
+    cells = rows.ravel()
+    warnings = crashes.warnings(
+        algorithm[cells], ok_runs.ravel(), table.numbers("crashes")[cells], table.text("note")[cells]
+    )
     return Labels(
         instance.names, algorithm.names, objective, family, group,
-        limit[rows], total, ok_runs, gap_pct[rows], loss, penalty[rows], is_best, table.source,
+        limit[rows], total, ok_runs, gap_pct[rows], loss, penalty[rows], is_best, table.source, tuple(warnings),
     )  # fmt: skip
 
 
-def grid(source: str, instance: Text, algorithm: Text) -> Ints:
+def grid(
+    source: str, instance: Text, algorithm: Text, cure: str = "make the labels with asel-label --complete"
+) -> Ints:
     """The row of each pair of instance and algorithm. The rows given are distinct pairs."""
     # Counting them first keeps a sparse table from filling the memory.
     short = np.flatnonzero(np.bincount(instance.codes, minlength=len(instance.names)) < len(algorithm.names))
     if len(short):
         present = set(algorithm[instance.codes == short[0]].tolist())
         missing = next(name for name in algorithm.names if name not in present)
-        raise InputError(f'{source}: a row for "{missing}" on "{instance.names[short[0]]}" is missing')
+        raise InputError(f'{source}: a row for "{missing}" on "{instance.names[short[0]]}" is missing; {cure}')
     rows = np.empty((len(instance.names), len(algorithm.names)), np.int64)
     rows[instance.codes, algorithm.codes] = np.arange(len(instance.codes))
     return rows

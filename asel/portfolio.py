@@ -20,6 +20,8 @@ class Headroom:
     single_best_loss: float
     oracle_loss: float
     net_oracle_loss: float  # with the features paid for
+    unit: str  # in which a saving is told: a share of the "loss" or of the best "value", or "absolute"
+    any_success: bool
 
     @property
     def saving(self) -> float:
@@ -27,9 +29,22 @@ class Headroom:
         size = max(abs(self.single_best_loss), abs(self.net_oracle_loss))
         return (self.single_best_loss - self.net_oracle_loss) / size if size else 0.0
 
+    def headline(self) -> str:
+        if not self.any_success:
+            return "No run succeeded, so there is nothing to compare."
+        return "There is room for selection." if self.saving > 0 else "Selection cannot pay here."
+
     def sentence(self) -> str:
+        if not self.any_success:
+            return self.headline()
         net = f" ({number(self.net_oracle_loss)} with feature time)" if self.net_oracle_loss != self.oracle_loss else ""
-        verdict = f"selection can save up to {self.saving:.0%}" if self.saving > 0 else "selection cannot pay here"
+        gain = self.single_best_loss - self.net_oracle_loss
+        most = {
+            "loss": f"{self.saving:.0%}",
+            "value": f"{number(float(f'{100 * gain:.3g}'))}% of an instance's best value, on average",
+            "absolute": f"{number(gain)} an instance, on average",
+        }[self.unit]
+        verdict = f"selection can save up to {most}" if self.saving > 0 else "selection cannot pay here"
         return (
             f"In hindsight the single best, {self.single_best}, has a mean loss of {number(self.single_best_loss)} "
             f"and the oracle {number(self.oracle_loss)}{net}: {verdict}."
@@ -56,7 +71,22 @@ def headroom(labels: Labels, features: Features | None, outcomes: Outcomes | Non
         chance = np.where(presolved[:, None], 1, labels.success_rate) * (finish <= labels.limit)
         net = chance * np.minimum(finish, labels.limit) + (1 - chance) * labels.penalty
     best = int(single_best(mean))
-    return Headroom(labels.algorithms[best], mean[best], labels.loss.min(axis=1).mean(), net.min(axis=1).mean())
+    return Headroom(
+        single_best=labels.algorithms[best],
+        single_best_loss=mean[best],
+        oracle_loss=labels.loss.min(axis=1).mean(),
+        net_oracle_loss=net.min(axis=1).mean(),
+        unit=_unit_of_saving(labels),
+        any_success=bool(labels.ok_runs.any()),
+    )
+
+
+def _unit_of_saving(labels: Labels) -> str:
+    """Where loss is the distance from the best value, an oracle saves all of it, so that share would say nothing."""
+    if labels.objective in ("min", "max"):
+        return "value"
+    is_distance = not np.isnan(labels.penalty).all() or not labels.loss.min(axis=1).any()
+    return "absolute" if is_distance and labels.objective != "time" else "loss"
 
 
 def contributions(labels: Labels, room: Headroom) -> Columns:

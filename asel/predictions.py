@@ -1,7 +1,7 @@
 """The predictions table, and what each prediction costs once it is joined to the labels."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -15,6 +15,7 @@ from asel.labels import Labels, single_best
 COLUMNS = (
     "selector", "repeat", "fold", "instance", "position", "algorithm", "budget", "confidence", "gap_pct", "gap_low_pct",
     "gap_high_pct", "level", "novelty", "unfamiliar", "feature_seconds", "presolved", "n_train",
+    "uses_features", "oracle",
 )  # fmt: skip
 
 
@@ -42,8 +43,17 @@ class Outcomes:
     unfamiliar: Floats
     feature_seconds: Floats
     presolved: Bools
-    n_train: Floats
+    n_train: Floats  # as stated, or else all the instances that the split does not test
+    states_n_train: Bools
+    has_fold: Bools
+    is_schedule: Bools
+    uses_features: Floats  # 1 or 0, where the table records it
+    oracle: Floats  # 1 if the winner was handed to the selector, 0 if not, where the table records it
     relative: bool  # whether a regret of 1 means twice the best cost
+
+    def of(self, selector: str) -> "Outcomes":
+        rows = np.flatnonzero(self.selector.isin(selector))
+        return replace(self, **{name: column[rows] for name, column in vars(self).items() if name != "relative"})
 
     @property
     def correct(self) -> Floats:
@@ -119,12 +129,36 @@ def join(table: tables.Table, labels: Labels) -> Outcomes:
         oracle_loss=oracle, single_best_loss=labels.loss[row, baseline[splits.of_row]],
         true_gap_pct=labels.gap_pct[row, pick], feature_seconds=paid, presolved=presolved,
         n_train=np.where(np.isnan(n_train), len(labels) - splits.sizes[splits.of_row], n_train),
+        states_n_train=~np.isnan(n_train), has_fold=~table.text("fold").isin("")[main], is_schedule=picks.sizes > 1,
+        uses_features=_recorded(table, "uses_features")[main], oracle=_recorded(table, "oracle")[main],
         relative=labels.objective in ("min", "max"),
         **{name: table.numbers(name, infinite=name != "gap_pct")[main] for name in _CARRIED},
     )  # fmt: skip
 
 
 _CARRIED = ("gap_pct", "gap_low_pct", "gap_high_pct", "level", "unfamiliar")
+
+
+def _recorded(table: tables.Table, name: str) -> Floats:
+    return np.where(table.text(name).isin(""), np.nan, table.flags(name))
+
+
+def loss_of_schedule(labels: Labels, rows: Ints, steps: Sequence[tuple[int, float]]) -> Floats:
+    """On each of these instances, of one schedule of algorithms and budgets that pays for no features."""
+    algorithm, budget = map(np.array, zip(*steps, strict=True))
+    owner, step = np.divmod(np.arange(len(rows) * len(steps)), len(steps))
+    loss, _ = _run_schedules(
+        labels,
+        rows,
+        pick=np.full(len(rows), algorithm[-1]),
+        paid=np.zeros(len(rows)),
+        presolved=np.zeros(len(rows), bool),
+        owner=owner,
+        step=step,
+        algorithm=algorithm[step],
+        budget=np.nan_to_num(budget, nan=np.inf)[step],
+    )
+    return loss
 
 
 def _run_schedules(

@@ -16,6 +16,7 @@ OBJECTIVES = ("min", "max", "min-abs", "max-abs", "time")
 REFERENCE_KINDS = ("", "optimal", "best_known", "best_run")
 _OPTIONAL = (
     "family", "group", "reference", "reference_kind", "repetition", "status", "value", "seconds", "limit", "objective",
+    "note",
 )  # fmt: skip
 
 
@@ -54,6 +55,23 @@ def parse(table: tables.Table, objective: str | None = None) -> Runs:
         status.isin("ok") & np.isnan(measured), f"a successful run has no {needed}; give one, or another status"
     )
     return Runs(table, objective, instance, algorithm, repetition, status, value, seconds, limit)
+
+
+def complete(runs: Runs, portfolio: Sequence[str] | None = None) -> Runs:
+    """Only the instances on which every algorithm of the portfolio ran."""
+    ran = np.ones(len(runs.instance.names), bool)
+    for name in portfolio_of(runs, portfolio):
+        ran &= np.bincount(runs.instance.codes[runs.algorithm.isin(name)], minlength=len(ran)) > 0
+    if not ran.any():
+        raise InputError(f"{runs.table.source}: on no instance did every algorithm run; choose some with --algorithms")
+    return parse(runs.table[ran[runs.instance.codes]], runs.objective)
+
+
+def portfolio_of(runs: Runs, named: Sequence[str] | None) -> list[str]:
+    algorithms = list(dict.fromkeys(named or runs.algorithm.names))
+    if unknown := [name for name in algorithms if name not in runs.algorithm.names]:
+        raise InputError(f'{runs.table.source}: has no run of "{unknown[0]}"; it has {", ".join(runs.algorithm.names)}')
+    return algorithms
 
 
 def objective_of(table: tables.Table) -> str:

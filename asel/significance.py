@@ -26,9 +26,12 @@ class _Paired:
     unit: str
     selectors: list[str]
     rows: Ints  # (selectors, units): where each score is in the table
+    copies: Groups | None = None  # of the units
 
     def __getitem__(self, name: str) -> Floats:
-        return self.table.numbers(name, infinite=True)[self.rows]
+        """Copies of a split count once, with their mean score."""
+        values = self.table.numbers(name, infinite=True)[self.rows]
+        return values if self.copies is None else np.array([self.copies.mean(each) for each in values])
 
 
 def read(paths: Sequence[str | Path], metrics: Sequence[str] | None) -> tables.Table:
@@ -85,17 +88,35 @@ def _pair(table: tables.Table) -> _Paired:
     table.reject(
         short, lambda row: f'the selectors have different {unit}s: "{selector.at(row)}" has this one, but not all do'
     )
-    if len(units) < 2:
-        cure = "use more folds or --repeats, or evaluate --by instance" if unit == "split" else "score more"
-        raise InputError(f"{table.source}: a single {unit} cannot be tested; {cure}")
     rows = np.empty((len(selector.names), len(units)), np.int64)
     rows[selector.codes, units.of_row] = np.arange(len(table))
-    paired = _Paired(table, unit, selector.names, rows)
+    copies = None
     if unit == "split":
         for part in (table.text("n_test", required=True).codes, table.text("tested").codes):
             table.reject(part != part[rows[0]][units.of_row], "the selectors were tested on different splits")
         table.reject(table.numbers("n_train", required=True) <= 0, "n_train is not positive")
-    return paired
+        copies = _copies_of_splits(table, rows)
+    if len(copies or units) < 2:
+        cure = "use more folds or --repeats, or evaluate --by instance" if unit == "split" else "score more"
+        raise InputError(f"{table.source}: a single {unit} cannot be tested; {cure}")
+    return _Paired(table, unit, selector.names, rows, copies)
+
+
+def _copies_of_splits(table: tables.Table, rows: Ints) -> Groups:
+    """Splits that test the same instances. Without that checksum, those of repeats whose folds all score the same."""
+    tested = table.text("tested")[rows[0]]
+    if not tested.isin("").any():
+        return Groups(tested.codes)
+    cells = [table.text(name).tolist() for name in table.columns if csvfile.fold(name) not in ("repeat", "fold")]
+    scored = Groups(*(codes for column in cells for codes in columns.Text.of(column).codes[rows])).of_row
+    repeat = table.integers("repeat", 1)[rows[0]]
+    original, first_with = np.arange(len(repeat)), dict[bytes, Ints]()
+    for number in np.unique(repeat):
+        folds = np.flatnonzero(repeat == number)
+        folds = folds[np.argsort(scored[folds])]
+        if len(folds) > 1:  # two holdouts can score the same by chance
+            original[folds] = first_with.setdefault(scored[folds].tobytes(), folds)
+    return Groups(original)
 
 
 def _test_metric(paired: _Paired, metric: str, baseline: str, alpha: float) -> Iterator[Row]:
@@ -108,10 +129,8 @@ def _test_metric(paired: _Paired, metric: str, baseline: str, alpha: float) -> I
             yield {"test": "f_test", "n": complete.shape[1], **statistics.f_test(complete)}
     nominal = paired.unit == "split" and metric == "coverage"
     against = paired["level"] if nominal else values[[paired.selectors.index(baseline)] * len(values)]
-    with np.errstate(invalid="ignore"):
-        all_differences = values - against
     for number, selector in enumerate(paired.selectors):
-        differences = all_differences[number][np.isfinite(all_differences[number])]
+        differences = statistics.paired_differences(values[number], against[number])
         if len(differences) < 2 or (selector == baseline and not nominal):
             continue
         row = {"selector": selector, "baseline": "level" if nominal else baseline} | _describe(differences, metric)

@@ -10,6 +10,21 @@ from asel.arrays import Floats
 Cells = dict[str, float]
 
 _EXACT_MCNEMAR_BELOW = 25
+_EXACT_WILCOXON_UP_TO = 50
+_EXACT_TIED_WILCOXON_UP_TO = 300  # ties make the distribution lumpy, so the normal curve fits it later
+_ROUNDING = 1e-12
+
+
+def paired_differences(values: Floats, against: Floats) -> Floats:
+    """The finite differences. Those that only rounding tells apart, as 0.3 - 0.2 from 0.2 - 0.1 or from 0, tie."""
+    known = np.isfinite(values) & np.isfinite(against)
+    found, slack = values[known] - against[known], _ROUNDING * np.maximum(np.abs(values), np.abs(against))[known]
+    sizes = np.where(np.abs(found) > slack, np.abs(found), 0)
+    order = np.argsort(sizes)
+    rising = sizes[order]
+    is_new = np.diff(rising, prepend=0) > slack[order]
+    sizes[order] = np.maximum.accumulate(np.where(is_new, rising, 0))
+    return np.sign(found) * sizes + 0.0
 
 
 def t_test(differences: Floats, alpha: float, overlap: float = 0.0) -> Cells:
@@ -28,14 +43,14 @@ def t_test(differences: Floats, alpha: float, overlap: float = 0.0) -> Cells:
 
 
 def wilcoxon(differences: Floats) -> Cells:
-    """The two-sided signed-rank test without the zeros; exact where scipy's is, else by the normal approximation."""
+    """The two-sided signed-rank test without the zeros; exact for few differences, else by the normal curve."""
     nonzero = differences[differences != 0]
     if not (n := len(nonzero)):
         return {"statistic": 0.0, "p": 1.0}
     _, tie_group, tied = np.unique(np.abs(nonzero), return_inverse=True, return_counts=True)
     double_ranks = (2 * np.cumsum(tied) - tied + 1)[tie_group]
     smaller = int(min(double_ranks[nonzero > 0].sum(), double_ranks[nonzero < 0].sum()))
-    if len(differences) <= 13 or len(tied) == len(differences) <= 50:
+    if n <= (_EXACT_WILCOXON_UP_TO if len(tied) == n else _EXACT_TIED_WILCOXON_UP_TO):
         chances = np.ones(1)
         for rank in double_ranks:
             chances = (np.append(chances, np.zeros(rank)) + np.append(np.zeros(rank), chances)) / 2
@@ -53,7 +68,7 @@ def mcnemar(differences: Floats) -> Cells:
     if (n := gained + lost) < _EXACT_MCNEMAR_BELOW:
         fewer = min(gained, lost)
         return {"p": min(1.0, 2 * sum(math.comb(n, k) for k in range(fewer + 1)) / 2**n)}
-    statistic = (abs(gained - lost) - 1) ** 2 / n
+    statistic = max(abs(gained - lost) - 1, 0) ** 2 / n
     return {"statistic": statistic, "df1": 1, "p": distributions.normal_tails(math.sqrt(statistic))}
 
 

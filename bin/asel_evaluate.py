@@ -13,6 +13,7 @@ from argparse import Namespace
 from collections.abc import Sequence
 
 from asel import cli, display, features, labels, portfolio, predictions, scores
+from asel.report import verdict
 
 
 def evaluate(args: Namespace) -> None:
@@ -20,8 +21,8 @@ def evaluate(args: Namespace) -> None:
     table = predictions.read(args.predictions) if piped else None
     labelled = labels.read(args.labels)
     outcomes = predictions.join(table, labelled) if table else None
-    costs = features.read(args.features).of(labelled.instances) if args.features else None
-    room = portfolio.headroom(labelled, costs, outcomes)
+    described = features.read(args.features).of(labelled.instances) if args.features else None
+    room = portfolio.headroom(labelled, described, outcomes)
     if args.by == "portfolio" or outcomes is None:
         cli.write_table(found := portfolio.contributions(labelled, room))
         summary = display.table(found, ("algorithm", "loss", "failed", "wins", "sole_wins", "marginal"))
@@ -30,7 +31,11 @@ def evaluate(args: Namespace) -> None:
         summary = display.table(
             found if args.by == "selector" else scores.by_selector(outcomes, labelled), display.SCORE_COLUMNS
         )
+    for warning in labelled.warnings:
+        cli.say(f"warning: {warning}")
     cli.say(f"{summary}\n{room.sentence()}")
+    if outcomes:
+        cli.say(" ".join(verdict.in_words(verdict.standings(outcomes, labelled, described), room)))
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -38,7 +43,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     parser.add_argument("predictions", nargs="*", metavar="PREDICTIONS.csv", help="prediction tables (default: stdin)")
     parser.add_argument("--labels", action="append", required=True, metavar="LABELS.csv", help="the truth")
     parser.add_argument(
-        "--features", action="append", metavar="FEATURES.csv", help="for their cost, with --by portfolio"
+        "--features", action="append", metavar="FEATURES.csv", help="for their cost, and to tell copies of an instance"
     )
     parser.add_argument("--by", choices=(*scores.VIEWS, "portfolio"), default="split", help="the key (default: split)")
     return cli.run(evaluate, parser, argv)

@@ -9,17 +9,26 @@ import sys
 from argparse import Namespace
 from collections.abc import Sequence
 
-from asel import cli, labelling, runs
+from asel import cli, crashes, labelling, runs
 
 
 def write_labels(args: Namespace) -> None:
-    cli.write_table(labelling.label(runs.read(args.runs, args.objective), args.algorithms, args.limit, args.par))
+    given = runs.read(args.runs, args.objective)
+    kept = runs.complete(given, args.algorithms) if args.complete else given
+    table = labelling.label(kept, args.algorithms, args.limit, args.par)
+    for warning in crashes.warnings(table["algorithm"], table["ok_runs"], table["crashes"], table["note"]):
+        cli.say(f"warning: {warning}")
+    if args.complete:
+        total, complete = len(given.instance.names), len(kept.instance.names)
+        cli.say(f"Left out {total - complete} of {total} instances, on which not every algorithm ran.")
+    cli.write_table(table)
 
 
 def main(argv: Sequence[str] | None = None) -> int:
     parser = cli.parser("asel-label", __doc__)
     parser.add_argument("runs", nargs="*", metavar="RUNS.csv", help="run tables (default: stdin)")
     parser.add_argument("--algorithms", nargs="+", metavar="NAME", help="the portfolio, in order (default: all)")
+    parser.add_argument("--complete", action="store_true", help="keep only instances on which every algorithm ran")
     parser.add_argument("--limit", type=cli.positive, metavar="S", help="slower runs are timeouts")
     parser.add_argument(
         "--par", type=cli.positive, default=10, metavar="K", help="a failure costs K limits (default: 10)"

@@ -31,11 +31,14 @@ def report(args: Namespace) -> None:
     )
     title = args.title or paths["labels"].resolve().parent.name
     drawn = [study.Drawing(*each) for each in found]
-    parts = sections.sections(study.read(title, paths, drawn, folder / "commands" if args.folder else None))
+    read = study.read(title, paths, drawn, folder / "commands" if args.folder else None)
+    parts = sections.sections(read)
     if args.figures:
         page.save_figures(parts, args.figures)
     cli.write_text([page.html(title, parts) if args.format == "html" else page.tables(parts, args.format)])
-    cli.say(parts[0].title)
+    for warning in read.labels.warnings:
+        cli.say(f"warning: {warning}")
+    cli.say(parts[1 if read.labels.warnings else 0].title)
 
 
 def main(argv: Sequence[str] | None = None) -> int:

@@ -27,11 +27,16 @@ def train(args: Namespace) -> None:
     chosen = selectors.parse_all(args.selectors, labelled.objective)
     if args.save and len(chosen) > 1:
         raise InputError("--save stores one selector; name just one")
-    if args.repeats > 1 and (args.save or args.splits):
-        raise InputError("--repeats does not go with --save or --splits")
+    if args.save and args.oracle:
+        raise InputError("--oracle does not go with --save: a stored model cannot know the winner")
+    if args.repeats > 1 and (args.save or args.splits or args.leave_out):
+        raise InputError("--repeats does not go with --save, --splits or --leave-out: every repeat would be the same")
+    untuned = training.untunable(chosen) if args.tune else []
     parts, options = _splits(args, table, data), fitting.Options(args.seed, args.level, args.tune, args.oracle)
     pool = Pool(args.jobs, args.scheduler)
     done = training.fits(chosen, data, parts, options, pool, details=bool(args.details), progress=cli.progress)
+    if untuned:
+        cli.say(f"Left untuned, having nothing to tune: {', '.join(untuned)}.")
     if args.details:
         training.write_details(done, data, args.details)
     if model := done[0].model:
@@ -46,7 +51,7 @@ def _splits(args: Namespace, table: tables.Table, data: training.Dataset) -> lis
     if args.splits:
         return splits.read(args.splits, data.labels)
     if args.leave_out:
-        return splits.leave_out(data.labels, training.column(args.leave_out, table, data), args.repeats)
+        return splits.leave_out(data.labels, training.column(args.leave_out, table, data))
     if args.holdout:
         return splits.holdout(data.labels, args.holdout, args.repeats, args.seed)
     return splits.stratified(data.labels, args.folds or 5, args.repeats, args.seed)

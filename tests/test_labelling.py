@@ -1,6 +1,6 @@
 import pytest
 
-from support import refusal, table
+from support import refusal, rows, run, table
 
 
 def labels(text, *flags):
@@ -34,7 +34,7 @@ def test_repetitions_are_averaged_and_a_failed_one_is_penalised():
 
 @pytest.mark.parametrize(
     ("objective", "losses"),
-    [("max", [0.2, 0, 1.2]), ("min", [0, 0.25, 1.25]), ("max-abs", [2, 0, 100]), ("min-abs", [0, 2, 100])],
+    [("max", [0.2, 0, 1.2]), ("min", [0, 0.25, 1.25]), ("max-abs", [2, 0, 2 + 10]), ("min-abs", [0, 2, 2 + 8])],
 )
 def test_each_objective_of_quality(objective, losses):
     text = "instance,algorithm,status,value\nx,a,,8\nx,b,,10\nx,c,crash,\ny,a,,50\ny,b,,100\ny,c,,70\n"
@@ -72,14 +72,44 @@ def test_zeros_tie_and_nobody_wins_where_all_fail():
     assert (column(found, "loss"), column(found, "is_best")) == ([0, 0, 1, 1], [1, 1, 0, 0])
 
 
-def test_a_failure_is_never_free():
-    found = labels("instance,algorithm,status,value,objective\nx,a,ok,5,min-abs\nx,b,crash,,min-abs\n")
+@pytest.mark.parametrize(("values", "penalty"), [((5, 5), 5), ((0, 0), 1), ((-1, 9), 20)])
+@pytest.mark.parametrize("elsewhere", [1, 10**6])
+def test_an_absolute_penalty_is_never_free_and_comes_from_its_own_instance(values, penalty, elsewhere):
+    text = "instance,algorithm,status,value\nx,a,ok,{}\nx,b,ok,{}\nx,c,crash,\ny,a,ok,1\ny,b,ok,1\ny,c,ok,{}\n"
 
-    assert column(found, "loss") == [0, 1]
+    assert column(labels(text.format(*values, elsewhere), "--objective", "min-abs"), "loss")[2] == penalty
 
 
 @pytest.mark.parametrize(
-    ("rows", "message"),
+    ("own_limit", "flags", "successes"),
+    [
+        (60, [], [1, 1, 1, 0]),
+        (60, ["--limit", 60], [1, 1, 1, 0]),
+        (60, ["--limit", 30], [0, 0, 1, 0]),
+        ("", ["--limit", 60], [1, 0, 1, 0]),
+        (60, ["--objective", "time"], [0, 0, 1, 0]),
+    ],
+)
+def test_an_anytime_solvers_value_at_its_limit_counts(own_limit, flags, successes):
+    runs = "a,ok,60.02", "b,ok,65", "c,ok,30.2", "d,timeout,60"
+    text = "instance,algorithm,status,seconds,value,limit\n" + "".join(f"x,{each},9,{own_limit}\n" for each in runs)
+
+    assert column(labels(text, *flags), "ok_runs") == successes
+
+
+def test_complete_keeps_the_instances_on_which_the_whole_portfolio_ran():
+    text = "instance,algorithm,value\nx,a,1\ny,a,2\ny,b,3\nz,b,4\nz,a,5\nz,c,1\n"
+
+    done = run("label", "--complete", "--algorithms", "a", "b", stdin=text)
+
+    assert [row["instance"] + row["value"] for row in rows(done.stdout)] == ["y2", "y3", "z5", "z4"]
+    assert "Left out 1 of 3 instances" in done.stderr
+    assert "--complete" in refusal("label", stdin=text)
+    assert "on no instance" in refusal("label", "--complete", stdin="instance,algorithm,value\nx,a,1\ny,b,1\n")
+
+
+@pytest.mark.parametrize(
+    ("lines", "message"),
     [
         ("x,a,1,,\nx,b,1,,\ny,a,1,,\n", '"b" on "y" is missing'),
         ("x,a,1,,\nx,a,2,,\n", "stdin:3: repetition 1 of"),
@@ -90,5 +120,5 @@ def test_a_failure_is_never_free():
         ("x,a,5,3,\nx,b,5,4,\n", "another reference"),
     ],
 )
-def test_errors(rows, message):
-    assert message in refusal("label", stdin="instance,algorithm,value,reference,reference_kind\n" + rows)
+def test_errors(lines, message):
+    assert message in refusal("label", stdin="instance,algorithm,value,reference,reference_kind\n" + lines)

@@ -124,3 +124,37 @@ def test_losses_made_elsewhere_may_be_negative_and_are_not_taken_as_relative(tmp
 
     assert (rows(done.stdout)[0]["regret"], rows(done.stdout)[0]["catastrophic"]) == ("3.5", "")
     assert "selection can save up to 26%" in done.stderr
+
+
+@pytest.mark.parametrize(
+    ("objective", "most"), [("min", "5% of an instance's best value"), ("min-abs", "0.5 an instance")]
+)
+def test_the_summary_ends_with_what_the_selector_achieved(tmp_path, objective, most):
+    # a is 0 and 1 above the best value of 10, and b is 2 and 0 above it.
+    runs = "".join(f"{row},{objective}\n" for row in ("x,a,10", "x,b,12", "y,a,11", "y,b,10"))
+    labels = labelled(tmp_path, "instance,algorithm,value,objective\n" + runs)
+
+    done = run("evaluate", "--labels", labels, stdin="selector,instance,algorithm\ns,x,b\ns,y,a\n")
+
+    *_, room, closing = done.stderr.splitlines()
+    assert f"selection can save up to {most}" in room
+    assert "closes -200% of the gap" in closing
+
+
+@pytest.mark.parametrize("other", ["ok", "crash"])
+def test_a_solver_that_always_crashed_is_named_first(tmp_path, other):
+    ends = "crash,exit status 20", "crash,exit status 10", "crash,exit status 10", "timeout,"
+    runs = "".join(f"{i},a,1,{end}\n{i},b,1,{other},\n" for i, end in enumerate(ends))
+    made = run("label", "--objective", "time", "--limit", 9, stdin="instance,algorithm,seconds,status,note\n" + runs)
+    labels = write(tmp_path / "labels.csv", made.stdout)
+
+    scored = run("evaluate", "--labels", labels, "--by", "portfolio")
+    page = run("report", "--labels", labels, "--format", "markdown")
+
+    for text in (made.stderr, scored.stderr, page.stderr):
+        first = text.splitlines()[0]
+        assert 'a never succeeded and crashed in 3 of its runs, most often with the note "exit status 10"' in first
+        assert "--ok-status" in first
+        assert ("b never succeeded" in text) == (other == "crash")
+    assert page.stdout.startswith("## Check the runs first")
+    assert ("cannot pay" in scored.stderr) == (other == "ok")

@@ -16,9 +16,8 @@ def test_tails_equal_scipys(df):
 
 
 @pytest.mark.parametrize("n", [2, 5, 10, 14, 30, 50, 51, 400])
-@pytest.mark.parametrize("digits", [0, 9])
-def test_t_and_wilcoxon_equal_scipys(n, digits):
-    differences = np.random.default_rng(n).normal(0.5, 2, n).round(digits)
+def test_t_and_wilcoxon_equal_scipys(n):
+    differences = np.random.default_rng(n).normal(0.5, 2, n)
     t, signed_rank = stats.ttest_1samp(differences, 0), stats.wilcoxon(differences)
 
     found = statistics.t_test(differences, 0.05)
@@ -29,6 +28,60 @@ def test_t_and_wilcoxon_equal_scipys(n, digits):
     assert statistics.wilcoxon(differences) == pytest.approx(
         {"statistic": signed_rank.statistic, "p": signed_rank.pvalue}
     )
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_wilcoxon_with_ties_and_zeros_equals_a_count_of_all_signs(seed):
+    nonzero = np.random.default_rng(seed).choice([-2.0, -1, 1, 2, 3], 15)
+    ranks = stats.rankdata(np.abs(nonzero))
+    sums = (np.arange(2**15)[:, None] >> np.arange(15) & 1) @ ranks
+
+    expected = np.mean(np.abs(sums - 60) >= abs(ranks[nonzero > 0].sum() - 60))
+
+    assert statistics.wilcoxon(np.append(nonzero, np.zeros(70)))["p"] == pytest.approx(expected)
+
+
+def test_wilcoxon_on_many_ties_is_the_sign_test_and_then_scipys_approximation():
+    signs, many = np.repeat([1.0, -1.0], [50, 30]), np.random.default_rng(0).normal(0.2, 2, 900).round()
+
+    assert statistics.wilcoxon(signs)["p"] == pytest.approx(stats.binomtest(30, 80).pvalue)
+    assert statistics.wilcoxon(many)["p"] == pytest.approx(stats.wilcoxon(many).pvalue)
+
+
+def p_of(test, metric, pairs):
+    scores = "".join(f"base,{i},{base}\nnew,{i},{new}\n" for i, (base, new) in enumerate(pairs))
+    [row] = [
+        row for row in table("test-significance", stdin=f"selector,instance,{metric}\n{scores}") if row["test"] == test
+    ]
+    return float(row["p"])
+
+
+def test_ties_are_no_evidence():
+    assert p_of("mcnemar", "correct", [(0, 1), (1, 0)] * 20) == 1
+    assert p_of("wilcoxon", "loss", [(1, 0)] * 4 + [(1, 1)] * 16) == 2 / 2**4
+
+
+def test_rounding_breaks_no_tie():
+    # Four gains and one loss of a tenth, and one draw: the sign test on five.
+    pairs = [(0.2, 0.1), (0.4, 0.3), (0.8, 0.7), (1.1, 1.0), (0.2, 0.3), (0.1 + 0.2, 0.3)]
+
+    assert p_of("wilcoxon", "loss", pairs) == 2 * (1 + 5) / 2**5
+
+
+@pytest.mark.parametrize("checksum", ["tested", "unknown"])
+def test_copies_of_a_split_count_once(checksum):
+    def found(repeats):
+        scores = [
+            f"{name},{repeat},{(fold + repeat) % 5},40,10,{100 + fold},{loss}\n"
+            for name, losses in {"a": [5, 5, 5, 5, 5], "b": [1, 2, 3, 7.5, 4]}.items()
+            for repeat in range(repeats)
+            for fold, loss in enumerate(losses)
+        ]
+        return table(
+            "test-significance", stdin=f"selector,repeat,fold,n_train,n_test,{checksum},loss\n" + "".join(scores)
+        )
+
+    assert found(4) == found(1)
 
 
 @pytest.mark.parametrize("seed", range(20))

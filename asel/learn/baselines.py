@@ -16,8 +16,8 @@ def _always(algorithm: np.integer | np.ndarray, labels: Labels) -> Constant:
 
 
 def majority(x: Floats, labels: Labels, seed: int) -> Constant:
-    """The most frequent winner, which the TSP paper calls the single best solver."""
-    return _always(np.bincount(labels.winner[labels.winner >= 0], minlength=1).argmax(), labels)
+    """The most frequent winner, counting every tied one. The TSP paper calls it the single best solver."""
+    return _always(labels.is_best.sum(axis=0).argmax(), labels)
 
 
 def single_best(x: Floats, labels: Labels, seed: int) -> Constant:

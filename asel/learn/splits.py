@@ -1,7 +1,8 @@
-"""Dividing instances into training and test parts. No split separates a group."""
+"""Dividing instances into training and test parts. No split separates a group, or copies of an instance."""
 
 import math
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -9,8 +10,11 @@ import numpy as np
 from asel import tables
 from asel.arrays import Bools, Groups, Ints
 from asel.columns import Columns, Text, from_rows
+from asel.copies import group_numbers
 from asel.errors import InputError
 from asel.labels import Labels
+
+_MOST_DRAWS = 200  # in search of a repeat that differs from the earlier ones
 
 
 @dataclass(frozen=True)
@@ -22,20 +26,24 @@ class Split:
     def is_test(self, instances: int) -> Bools:
         return np.bincount(self.test, minlength=instances) > 0
 
+    def train(self, labels: Labels) -> Ints:
+        """All other instances, less the copies of a tested one, which a split that the user chose may leave there."""
+        same = np.arange(len(labels)) if labels.copies is None else labels.copies
+        return np.flatnonzero(~np.isin(same, same[self.test]))
+
 
 NOTHING_HELD_OUT = Split(1, 1, np.empty(0, np.int64))
-
-
-def group_numbers(labels: Labels) -> Ints:
-    """Groups numbered from 0. An instance without a group is alone in its own."""
-    alone = labels.group.isin("")
-    return Groups(np.where(alone, len(labels.group.names) + np.arange(len(labels)), labels.group.codes)).of_row
 
 
 def deal(labels: Labels, folds: int, rng: np.random.Generator) -> Ints:
     """Each instance's fold, from 0. Groups are sorted by size and winner, then dealt out like cards."""
     groups = Groups(group_numbers(labels))
     order = np.lexsort((rng.permutation(len(groups)), labels.winner[groups.first], -groups.sizes))
+    for start in range(0, len(order), folds):
+        # Sorting leaves nothing to chance between groups of different sizes, so such a round is shuffled.
+        cards = order[start : start + folds]
+        if groups.sizes[cards[0]] != groups.sizes[cards[-1]]:
+            rng.shuffle(cards)
     return (np.argsort(order) % folds)[groups.of_row]
 
 
@@ -49,30 +57,55 @@ def hold_out(labels: Labels, fraction: float, rng: np.random.Generator) -> Bools
 
 def _require_groups(labels: Labels, needed: int) -> None:
     if (found := group_numbers(labels).max() + 1) < needed:
-        raise InputError(f"{labels.source}: has {found} instances or groups, too few to split into {needed} parts")
+        raise InputError(
+            f"{labels.source}: has {found} distinct instances or groups, too few to split into {needed} parts"
+        )
 
 
 def stratified(labels: Labels, folds: int, repeats: int, seed: int) -> list[Split]:
     if folds < 2:
         raise InputError("--folds must be at least 2")
     _require_groups(labels, folds)
-    dealt = {repeat: deal(labels, folds, np.random.default_rng([seed, repeat])) for repeat in range(1, repeats + 1)}
-    return [Split(repeat, fold + 1, np.flatnonzero(dealt[repeat] == fold)) for repeat in dealt for fold in range(folds)]
+
+    def draw(rng: np.random.Generator) -> list[Ints]:
+        dealt = deal(labels, folds, rng)
+        return [np.flatnonzero(dealt == fold) for fold in range(folds)]
+
+    return _repeated(draw, repeats, seed, labels.source)
 
 
 def holdout(labels: Labels, fraction: float, repeats: int, seed: int) -> list[Split]:
     _require_groups(labels, 2)
-    rngs = {repeat: np.random.default_rng([seed, repeat]) for repeat in range(1, repeats + 1)}
-    return [Split(repeat, 1, np.flatnonzero(hold_out(labels, fraction, rng))) for repeat, rng in rngs.items()]
+    return _repeated(lambda rng: [np.flatnonzero(hold_out(labels, fraction, rng))], repeats, seed, labels.source)
 
 
-def leave_out(labels: Labels, column: Text, repeats: int) -> list[Split]:
+def _repeated(draw: Callable[[np.random.Generator], list[Ints]], repeats: int, seed: int, source: str) -> list[Split]:
+    """The test parts of each repeat, drawn again while they are those of an earlier one."""
+    splits, seen = [], set()
+    for repeat in range(1, repeats + 1):
+        rng = np.random.default_rng([seed, repeat])
+        draws = (draw(rng) for _ in range(_MOST_DRAWS))
+        parts = next((parts for parts in draws if _unordered(parts) not in seen), None)
+        if parts is None:
+            raise InputError(
+                f"{source}: has too few instances or groups for {repeats} repeats that differ; "
+                f"use --repeats {repeat - 1}"
+            )
+        seen.add(_unordered(parts))
+        splits += [Split(repeat, fold, test) for fold, test in enumerate(parts, 1)]
+    return splits
+
+
+def _unordered(parts: list[Ints]) -> frozenset[bytes]:
+    return frozenset(part.tobytes() for part in parts)
+
+
+def leave_out(labels: Labels, column: Text) -> list[Split]:
     """A fold for each value of the column, in alphabetical order."""
     names = sorted(column.compact().names)
     if len(names) < 2:
         raise InputError(f"{labels.source}: --leave-out needs a column with at least two different values")
-    parts = [np.flatnonzero(column.isin(name)) for name in names]
-    splits = [Split(repeat, fold, test) for repeat in range(1, repeats + 1) for fold, test in enumerate(parts, 1)]
+    splits = [Split(1, fold, np.flatnonzero(column.isin(name))) for fold, name in enumerate(names, 1)]
     return _checked(splits, labels, labels.source)
 
 
@@ -83,16 +116,22 @@ def read(path: str | Path, labels: Labels) -> list[Split]:
     repeat, fold, instance = table.integers("repeat", 1), table.integers("fold", 0), table.text("instance")
     table.reject_repeats([repeat, rows], lambda row: f'in repeat {repeat[row]}, the instance "{instance.at(row)}"')
     keys = sorted(set(zip(repeat.tolist(), fold.tolist(), strict=True)))
-    return _checked(
-        [Split(*key, np.sort(rows[(repeat == key[0]) & (fold == key[1])])) for key in keys], labels, str(path)
-    )
+    splits = [Split(*key, np.sort(rows[(repeat == key[0]) & (fold == key[1])])) for key in keys]
+    first_with: dict[frozenset[bytes], int] = {}
+    for number in np.unique(repeat).tolist():
+        parts = _unordered([split.test for split in splits if split.repeat == number])
+        if first_with.setdefault(parts, number) != number:
+            raise InputError(f"{path}: repeat {number} has the same folds as repeat {first_with[parts]}; remove it")
+    return _checked(splits, labels, str(path))
 
 
 def _checked(splits: list[Split], labels: Labels, source: str) -> list[Split]:
-    group = group_numbers(labels)
+    group = group_numbers(replace(labels, copies=None))
     for split in splits:
-        if len(split.test) == len(labels):
-            raise InputError(f"{source}: fold {split.fold} tests every instance, which leaves none to train on")
+        if not len(split.train(labels)):
+            raise InputError(
+                f"{source}: fold {split.fold} tests every instance or a copy of it, which leaves none to train on"
+            )
         if (leaking := np.isin(group, group[split.test]) & ~split.is_test(len(labels))).any():
             name = labels.group.at(leaking.argmax())
             raise InputError(f'{source}: fold {split.fold} separates the group "{name}"; allow that with --group none')

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from asel import columns, files, runs, seeds, tables
+from asel import columns, copies, files, runs, seeds, tables
 from asel.errors import InputError
 from asel.features import Features
 from asel.labels import Labels
@@ -62,7 +62,8 @@ def dataset(labels: Labels, features: Features, drop: Sequence[str] = ()) -> Dat
     if missing := [name for name, found in dropped.items() if found is None]:
         raise InputError(f'{features.source}: has no feature "{missing[0]}" to drop')
     kept = {name: column for name, column in features.columns.items() if name not in dropped.values()}
-    return Dataset(replace(features, columns=kept).of(labels.instances), labels)
+    features = replace(features, columns=kept).of(labels.instances)
+    return Dataset(features, copies.marked(labels, features) if kept else labels)
 
 
 def column(name: str, table: tables.Table, data: Dataset) -> columns.Text:
@@ -85,6 +86,14 @@ def check(selector: Selector, labels: Labels, options: Options) -> None:
         raise InputError(f"{labels.source}: {selector.name} needs the objective time, not {labels.objective}")
     if options.oracle and selector.addition not in intervals.METHODS:
         raise InputError(f"--oracle is for gap models, and {selector.name} has none; add +quantile or +conformal")
+
+
+def untunable(chosen: Sequence[Selector]) -> list[str]:
+    """The selectors without a setting that tuning could search. It is an error if that is all of them."""
+    names = [selector.name for selector in chosen if set(selector.learner.space) <= set(selector.pinned)]
+    if len(names) == len(chosen):
+        raise InputError(f"--tune finds nothing to tune in {', '.join(names)}; leave it out, or choose a classifier")
+    return names
 
 
 def fits(
@@ -111,7 +120,7 @@ def _fit_split(alike: list[Selector], data: Dataset, split: Split, options: Opti
     features, labels = data.features, data.labels
     if alike[0].by == "family" and features.find("family") is None:
         features = replace(features, columns={"family": labels.family})
-    rows = np.flatnonzero(~split.is_test(len(labels)))
+    rows = split.train(labels)
     train, test = (Dataset(features[part], labels[part]) for part in (rows, split.test))
     if len(split.test):
         options = replace(options, seed=seeds.derive(options.seed, split.repeat, split.fold))
@@ -121,7 +130,8 @@ def _fit_split(alike: list[Selector], data: Dataset, split: Split, options: Opti
         notes = _details(fitted, train, test, {"selector": model.selector} | place) if details else {}
         if len(split.test):
             table = model.predict(test.features, test.labels.winner if options.oracle else None)
-            table |= {name: np.full(len(table["instance"]), number) for name, number in place.items()}
+            record = place | {"uses_features": bool(model.encoder.features), "oracle": options.oracle}
+            table |= {name: np.full(len(table["instance"]), value) for name, value in record.items()}
             found.append(Fit(model.selector, None, table, notes))
         else:
             found.append(Fit(model.selector, model, {}, notes))

@@ -40,19 +40,16 @@ def _only(table: Columns, names: Sequence[str], rows: Any = slice(None)) -> Colu
 
 
 def sections(study: Study) -> list[Section]:
-    """The first is the verdict."""
+    """The first is the verdict, unless an algorithm always crashed: that comes before it."""
     labels, outcomes = study.labels, study.outcomes
     room = portfolio.headroom(labels, study.features, outcomes)
-    ranked = verdict.standings(outcomes) if outcomes else []
-    best = next((each.selector for each in ranked if each.selector != "single_best"), None)
-    if best:
-        found = [Section(*verdict.in_words(ranked, room.single_best))]
-    else:
-        found = [
-            Section(
-                "There is room for selection." if room.saving > 0 else "Selection cannot pay here.", room.sentence()
-            )
-        ]
+    ranked = verdict.standings(outcomes, labels, study.features) if outcomes else []
+    credible_first = sorted(ranked, key=lambda each: bool(each.objection))
+    best = next((each.selector for each in credible_first if each.selector != "single_best"), None)
+    found = [Section(*verdict.in_words(ranked, room)) if ranked else Section(room.headline(), room.sentence())]
+    if labels.warnings:
+        title = "Check the runs first: not every algorithm worked."
+        found.insert(0, Section(title, " ".join(labels.warnings), tables=[{"warning": Text.of(labels.warnings)}]))
     views = {by: scores.VIEWS[by](outcomes, labels) for by in ("selector", "family", "algorithm")} if outcomes else {}
     found += [_selectors(study, outcomes, views, ranked)] if outcomes else []
     found.append(_portfolio(study, room, best))
@@ -88,10 +85,11 @@ def _selectors(study: Study, outcomes: Outcomes, views: Views, ranked: list[verd
         "catastrophic",
     ]
     drawn = [each for each in ranked if each.selector != "single_best" and not np.isnan(each.gap_closed)]
+    doubts = "".join(f" {each.selector} is no evidence: {each.objection}." for each in ranked if each.is_doubted)
     return Section(
         "Selectors",
-        "Each is scored on instances that it was not trained on. Gap closed is 0 for always running the algorithm that "
-        f"was best in training, and 1 for an oracle. {_LOSS[study.labels.objective.replace('max', 'min')]}",
+        "Gap closed is 0 for always running the algorithm that was best in training, and 1 for an oracle. "
+        f"{_LOSS[study.labels.objective.replace('max', 'min')]}{doubts}",
         {"selectors": ("Against the single best and the oracle", partial(figures.gap_closed, ranked=drawn))}
         if drawn
         else {},

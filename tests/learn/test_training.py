@@ -6,7 +6,7 @@ import pytest
 
 import asel
 from asel import frames
-from asel.learn import importance, splits, tuning
+from asel.learn import importance, splits, training, tuning
 from asel.learn.learners import Range
 from support import refusal, rows, run, table, write
 
@@ -127,22 +127,66 @@ def test_leaving_a_family_out_tests_one_family_a_fold(toy):
     }
 
 
-def test_the_oracle_hands_the_gap_model_the_winner(toy):
-    picks = run(
-        "train",
-        toy[0],
-        "--features",
-        toy[1],
-        "--drop",
-        "u",
-        "--selectors",
-        "tree+conformal",
-        "--oracle",
-        "--holdout",
-        0.3,
-    ).stdout
+def test_the_oracle_hands_the_gap_model_the_winner(tmp_path):
+    # No feature says who wins, but the gap is always 10% for a, and 1% or 40% for b.
+    b_wins = np.random.default_rng(0).random(150) < 0.35
+    runs = "".join(f"{i},a,110,100\n{i},b,{101 if won else 140},100\n" for i, won in enumerate(b_wins))
+    labels = run("label", stdin="instance,algorithm,value,reference\n" + runs).stdout
+    features = write(tmp_path / "f.csv", "instance,u\n" + "".join(f"{i},{i}\n" for i in range(150)))
+    flags = "--features", features, "--selectors", "single_best+conformal", "--holdout", 0.3
 
-    assert table("evaluate", "--labels", toy[0], stdin=picks)[0]["accuracy"] == "1"
+    found = table("train", *flags, "--oracle", stdin=labels)
+
+    assert [row["algorithm"] for row in found] == ["ab"[int(b_wins[int(row["instance"])])] for row in found]
+    # b's gap is predicted near its geometric mean of 13%, and the margin is set on b's wins, so it covers them.
+    of_a, of_b = ([row for row in found if row["algorithm"] == name] for name in "ab")
+    assert [float(row["gap_pct"]) for row in of_a] == pytest.approx([10] * len(of_a), abs=0.1)
+    assert all(11 < float(row["gap_pct"]) < 20 and float(row["gap_low_pct"]) < 1.001 for row in of_b)
+
+
+def test_majority_credits_every_tied_winner():
+    values = np.array([[1, 1, 2]] * 3 + [[2, 1, 2]] + [[2, 2, 1]] * 2)
+
+    assert set(asel.Selector("majority").fit(np.arange(6)[:, None], values).predict([[0]])) == {"1"}
+
+
+def doubled(groups=None):
+    """Rows i and i + 30 are copies."""
+    x, y = np.tile(1 + np.random.default_rng(0).random((2, 30, 3)), (1, 2, 1))
+    x[[0, 30], 0] = np.nan
+    return training.dataset(frames.to_labels(y, None, "min", None, {"group": groups}), frames.to_features(x)).labels
+
+
+@pytest.mark.parametrize("groups", [None, np.r_[np.arange(30) // 2, 100 + np.arange(30) // 3]])
+def test_copies_share_a_fold_and_so_do_their_groups(groups):
+    labels = doubled(groups)
+
+    for part in splits.stratified(labels, 3, 2, 1) + splits.holdout(labels, 0.2, 3, 1):
+        tested = part.is_test(60)
+        assert tested[:30].tolist() == tested[30:].tolist()
+        assert groups is None or not set(groups[tested]) & set(groups[~tested])
+
+
+def test_a_split_of_the_users_does_not_train_on_copies_of_what_it_tests(tmp_path):
+    labels = doubled()
+
+    [part] = splits.read(write(tmp_path / "splits.csv", "instance,fold\n00,1\n31,1\n"), labels)
+
+    assert sorted(set(range(60)) - set(part.train(labels))) == [0, 1, 30, 31]
+
+
+def test_repeats_differ_though_no_two_groups_have_one_size_or_are_refused(tmp_path):
+    group = np.repeat(np.arange(10), np.arange(1, 11))
+    labels = frames.to_labels(np.ones((55, 2)), None, "min", None, {"group": group})
+
+    parts = splits.stratified(labels, 5, 6, 1)
+
+    assert len({frozenset(tuple(part.test) for part in parts if part.repeat == n) for n in range(1, 7)}) == 6
+    assert parts[0].test.tolist() != splits.stratified(labels, 5, 1, 2)[0].test.tolist()
+    with pytest.raises(asel.InputError, match="use --repeats 1"):
+        splits.stratified(labels, 10, 2, 1)
+    with pytest.raises(asel.InputError, match="repeat 2 has the same folds as repeat 1"):
+        splits.read(write(tmp_path / "s.csv", "repeat,fold,instance\n1,1,00\n2,3,00\n"), labels)
 
 
 def test_details_list_every_trial_and_find_the_feature_that_matters(toy, tmp_path, monkeypatch):
@@ -167,6 +211,14 @@ def test_details_list_every_trial_and_find_the_feature_that_matters(toy, tmp_pat
     assert [row["kind"] for row in trials] == ["random"] * 4 + ["guided"] * 3
     assert fits[0]["settings"] == max(trials, key=lambda row: float(row["accuracy"]))["settings"]
     assert max(ranked, key=lambda row: float(row["importance"]))["feature"] == "u"
+
+
+def test_tuning_names_the_selectors_that_it_leaves_alone(toy, tmp_path, monkeypatch):
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
+
+    done = run("train", toy[0], "--features", toy[1], "--selectors", "majority", "knn", "--tune", 1, "--holdout", 0.3)
+
+    assert done.stderr == "Left untuned, having nothing to tune: majority.\n"
 
 
 def test_variance_inflation_is_that_of_a_regression():
@@ -218,6 +270,10 @@ def test_a_schedule_covers_what_no_single_solver_does():
         (["--drop", "v"], 'no feature "v"'),
         (["--folds", "500"], "too few"),
         (["--folds", "3", "--holdout", "0.2"], "not allowed with"),
+        (["--leave-out", "family", "--repeats", "2"], "every repeat would be the same"),
+        (["--tune", "3"], "nothing to tune in blend"),
+        (["--tune", "3", "--selectors", "majority", "knn:neighbors=2"], "nothing to tune in majority, knn"),
+        (["--selectors", "tree+conformal", "--oracle", "--save", "model.npz"], "--oracle does not go with --save"),
         (["--leave-out", "family", "--group", "kind"], "separates the group"),
     ],
 )
