@@ -110,6 +110,14 @@ def test_a_schedule_without_features_selects_nothing_whatever_its_name(without):
     assert PAYS not in text
 
 
+def test_a_selector_is_not_recommended_over_a_better_one_without_features():
+    data = study(signal=0.5, objective="time", spread=30)
+
+    text = said(data, columns.concatenate([picks(data, "logistic"), picks(data, "static_schedule")]))
+
+    assert text.startswith("Selection does not pay here: use static_schedule.")
+
+
 def test_copies_that_another_program_put_in_different_folds_are_no_evidence():
     data = study(signal=0, copies=2)
     unaware = replace(data, labels=replace(data.labels, copies=None))

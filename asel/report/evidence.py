@@ -35,11 +35,8 @@ class Evidence:
     def objection(self, most_tested: int) -> str:
         """Why the picks cannot show that selection pays, if so. No selector has more than `most_tested` instances."""
         outcomes, splits = self.outcomes, self.splits
-        varies = len(Groups(splits.of_row, outcomes.algorithm)) > len(splits)
         if (outcomes.oracle == 1).any():
             return "its picks were made with --oracle, which hands it the winner"
-        if not np.nan_to_num(outcomes.uses_features, nan=varies or len(splits) == len(outcomes.loss)).any():
-            return FEATURELESS
         untested = len(self.labels) - splits.sizes[splits.of_row]
         if not (outcomes.has_fold & (outcomes.n_train <= untested) & (untested > 0)).all():
             return "its picks are not out of fold, so it may have been trained on these instances; use asel-train's"
@@ -48,6 +45,10 @@ class Evidence:
         is_holdout = (outcomes.states_n_train & (outcomes.n_train == untested)).all() and tested == most_tested
         if not (covers_all or is_holdout):
             return "it has picks for only some of the instances, and nothing shows that the rest were its training part"
+        # Where each fold is one instance, picks cannot differ within a fold.
+        may_vary = len(Groups(splits.of_row, outcomes.algorithm)) > len(splits) or splits.sizes.max() == 1
+        if not np.nan_to_num(outcomes.uses_features, nan=may_vary).any():
+            return FEATURELESS
         if np.isnan(outcomes.oracle).any() and np.nanmin(outcomes.correct, initial=1) == 1:
             return "it never misses, and the table has no column oracle to say that it was not handed the winner"
         if self.saved[self.leaked].sum() > self.saved.sum() / 2 > 0:

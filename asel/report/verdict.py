@@ -82,21 +82,26 @@ def in_words(ranked: list[Standing], room: Headroom) -> tuple[str, str]:
         return room.headline(), "Every selector fails on every instance."
     doubted = [each for each in ranked if each.is_doubted]
     if rivals := [each for each in ranked if not each.objection]:
-        headline, reason = _judge(rivals, room.single_best)
+        headline, reason = _judge(rivals, [each for each in ranked if each.objection == FEATURELESS], room.single_best)
         return headline, reason + "".join(f" {each.selector} is not counted: {each.objection}." for each in doubted)
     headline = "These picks are no evidence for or against selection." if doubted else room.headline()
     return headline, " ".join(f"{each.result()}; {each.objection}." for each in doubted or ranked[:1])
 
 
-def _judge(rivals: list[Standing], single_best: str) -> tuple[str, str]:
+def _judge(rivals: list[Standing], baselines: list[Standing], single_best: str) -> tuple[str, str]:
     best = rivals[0]
     if not best.gap_closed > 0 or not best.loss < best.fixed_loss:
-        reason = f"Of the selectors tried, the best is {best.selector}. {best.result()}."
+        reason = f"At best, {best.result()}."
         if best.is_schedule and best.fixed_loss < best.single_best_loss:
             fixed = f"A fixed schedule, which needs no features, reaches {number(best.fixed_loss)}."
-            return "Selection does not pay here: use static_schedule.", f"{reason} {fixed}"
+            return "Selection does not pay here: a fixed schedule does as well.", f"{reason} {fixed}"
         fixed = f" One fixed algorithm reaches {number(best.fixed_loss)}." if best.gap_closed > 0 else ""
         return f"Selection does not pay here: run {single_best}.", reason + fixed
+    if baselines and baselines[0].loss <= best.loss and baselines[0].gap_closed >= best.gap_closed:
+        reason = (
+            f"At best, {best.result()}. Without features, {baselines[0].selector} reaches {number(baselines[0].loss)}."
+        )
+        return f"Selection does not pay here: use {baselines[0].selector}.", reason
     gain = (
         f"On instances it had not seen, {best.selector} lowers the mean loss from {number(best.single_best_loss)} to "
         f"{number(best.loss)}. That closes {best.gap_closed:.0%} of the gap "
