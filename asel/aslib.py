@@ -35,6 +35,8 @@ class Scenario:
             raise InputError(f"{self.about}: does not describe a scenario")
         # What asel-export adds so that its scenario reads back as it was. Other readers ignore it.
         self.exported: dict[str, Any] = self.description.get("asel") or {}
+        if not isinstance(self.exported, dict):
+            raise InputError(f"{self.about}: the key asel is damaged; export the scenario again")
 
     def path(self, name: str) -> Path:
         """The file of that name, or else a compressed one."""
@@ -115,7 +117,7 @@ def read_runs(
     value = np.where(((status == outcomes.OK) | anytime) & (not timed), measured, np.nan)
     limits = np.full(len(rows), limit or np.nan)
     seconds = np.where((status != outcomes.OK) & (seconds > limits), limits, seconds)
-    status, remarks = outcomes.against_limit(status, value, seconds, limits, timed=timed)
+    status, remarks = outcomes.against_limit(status, value, seconds, limits, timed=timed, trusted=limit == cutoff)
 
     known = scenario.by_instance("ground_truth") if scenario.exported else {}
     instances = [row["instance_id"] for row in rows]

@@ -24,7 +24,7 @@ _IMPLIED_OBJECTIVE = dict.fromkeys(_TIMES, "time") | {"cost": "min"}
 _CLOCK = re.compile(r"time(?!_?(out|limit|stamp))|seconds|cpu|wall")
 _NO_RESULT = ("unknown", "inf", "+inf", "-inf", "infinity", "-infinity")
 _NOT_NUMBERS = frozenset((*FAILURES, *_NO_RESULT, *MISSING, ""))
-_VIRTUAL = re.compile(r"(^|_)(vbs|virtual|oracle)")
+_VIRTUAL = re.compile(r"(^|_)(vbs|virtual|oracle)|^best$")
 # In a wide table, such a name may belong to something other than an algorithm. So may a name with such a word in it.
 _DOUBTFUL_NAME = re.compile(
     r"opt|optimal|best|best_(known_)?(value|solution)|lb|ub|(lower_|upper_)?bound|min|max|mean|avg|average|total|"
@@ -76,16 +76,19 @@ def _read_table(roles: Roles, flags: Flags) -> Columns:
     status = np.where(status == OK, _implied_status(words, timed), status)
     if timed and "status" not in roles.taken:  # such tables record a timeout as the cutoff itself
         status[seconds == limit[row]] = TIMEOUT
-    if not timed and "objective" not in roles.taken:  # beside a failure, a value is a placeholder
+    own = "objective" in roles.taken
+    if not timed and not own:  # beside a failure, a value is a placeholder
         value = np.where((status == OK) | (status == TIMEOUT) & (not flags.solved), value, np.nan)
-    status, remarks = outcomes.against_limit(status, value, seconds, limit[row], timed=timed)
+    status, remarks = outcomes.against_limit(
+        status, value, seconds, limit[row], timed=timed, trusted=own and not flags.limit
+    )
 
     not_run = absent & (flags.missing == "not-run" if flags.missing else ~words.isin("") & (not long))
     roles.remarks += remarks + outcomes.counts({
         "NA or missing results are left out as not run, unless you give --missing failed": not_run,
         "empty or missing results count as failed, unless you give --missing not-run": absent & ~not_run,
     })  # fmt: skip
-    found = {
+    found: Columns = {
         "instance": instance[row],
         "family": roles.text("family")[row],
         "group": roles.text("group")[row],
@@ -111,17 +114,14 @@ def _take_keys(roles: Roles, flags: Flags) -> Text:
     roles.take_flagged("measure", [flags.measure])
     roles.take_flagged("reference", [flags.reference])
     roles.take_named_instance()
-    roles.take_named("algorithm", "solver", "heuristic", "method", fits=_holds_names)
-    if "algorithm" in roles.taken and flags.columns:
-        raise roles.refusal(
-            "is a long table, with a column of algorithms; --columns is for wide ones, so use --measure"
-        )
+    if not flags.columns:
+        roles.take_named("algorithm", "solver", "heuristic", "method", fits=_holds_names)
+    elif flags.algorithm:
+        raise roles.refusal("--algorithm is for a long table and --columns for a wide one; give only one")
     if "algorithm" not in roles.taken and (flags.measure or flags.status or flags.solved):
         raise roles.refusal(f"--measure, --status and --solved need --algorithm, one of {listed(roles.free)}")
-    first = roles.free[:1] if "instance" not in roles.taken else []
-    if flags.columns and first and _holds_names(roles.table.columns[first[0]]):
-        roles.take("instance", first)  # before a glob such as * takes it
-    roles.take_globs("algorithms", flags.columns)
+    if "*" not in flags.columns:  # which means all that is left at the end
+        roles.take_globs("algorithms", flags.columns)
     for role, others in _OTHER_NAMES.items():
         if role != "objective" or not has_numbers(roles.table.text("objective")):
             roles.take_named(role, *others)
@@ -190,7 +190,9 @@ def _describes(column: Text, instance: Text) -> bool:
 
 def _take_algorithms(roles: Roles, flags: Flags) -> str:
     """The columns of results in a wide table. Returns the objective."""
-    if not flags.columns:
+    if "*" in flags.columns:
+        roles.take_globs("algorithms", flags.columns)
+    elif not flags.columns:
         names = [name for name in roles.free if fold(name) not in ("n", "size")]
         if not names:
             raise roles.refusal("needs a column for each algorithm, or a column of algorithms; see --algorithm")

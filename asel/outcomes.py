@@ -20,6 +20,7 @@ _TRUE, _FALSE = ("1", "1.0", "true", "yes"), ("0", "0.0", "false", "no")
 STATUS_NAME = re.compile(
     r"status|result|outcome|verdict|answer|solved|success|exit|ret(urn)?_?code|^rc$|terminat|timed_?out|valid$|correct$"
 )
+_TELLING_WORD = re.compile(r"(unknown|true|false|(time|mem)\w*.?(out|limit)|out of memory)\b")
 # A solver that is stopped at its limit needs a moment to print its answer.
 _GRACE_SHARE, _GRACE_SECONDS = 0.1, 1.0
 
@@ -29,19 +30,21 @@ def is_alarm(name: str, column: Text) -> bool:
     return fold(name) in FAILURES and all(cell.lower() in (*_TRUE, *_FALSE, "") for cell in column.names)
 
 
+def _may_be_status(name: str, column: Text) -> bool:
+    if is_alarm(name, column):
+        return False
+    if STATUS_NAME.search(fold(name)) or (fold(name) in FAILURES and not has_numbers(column)):
+        return True
+    return any(word in FAILURES or _TELLING_WORD.match(word) for word in map(str.lower, column.names))
+
+
 def take_statuses(roles: Roles, flags: Flags) -> None:
     """No column that may tell of a failure is left out unasked, as its runs would pass for successes."""
     columns = roles.table.columns
     if "objective" in roles.taken:  # one of asel's own tables
         roles.take_named("status")
     if "status" not in roles.taken:
-        telling = {*FAILURES, "unknown", "true", "false"}
-        found = [
-            name
-            for name in roles.free
-            if not is_alarm(name, columns[name])
-            and (STATUS_NAME.search(fold(name)) or any(cell.lower() in telling for cell in columns[name].names))
-        ]
+        found = [name for name in roles.free if _may_be_status(name, columns[name])]
         if len(found) > 1:
             raise roles.refusal(f"{listed(found)} could each say how a run ended; choose with --status")
         roles.take("status", found)
@@ -87,14 +90,17 @@ def _meanings(roles: Roles, name: str, flags: Flags, timed: bool) -> dict[str, s
 
 
 def against_limit(
-    status: Ints, value: Floats, seconds: Floats, limit: Floats, *, timed: bool
+    status: Ints, value: Floats, seconds: Floats, limit: Floats, *, timed: bool, trusted: bool
 ) -> tuple[Ints, list[str]]:
     """The statuses once the limit is applied, and remarks on what that changed.
 
     Under time, a late answer is a timeout. Under a quality objective, the value that an anytime solver had when it
-    was stopped counts, unless it came well after the limit.
+    was stopped counts, unless it came well after the limit. Even then it counts if a `trusted` status is ok: its
+    source has judged the run against this limit, with a grace of its own.
     """
     late = seconds > (limit if timed else limit * (1 + _GRACE_SHARE) + _GRACE_SECONDS)
+    if trusted and not timed:
+        late &= status != OK
     stopped = (status == TIMEOUT) | (status == OK) & (seconds > limit)
     counted = stopped & ~late & ~np.isnan(value) & (not timed)
     overdue = late & (status == OK)

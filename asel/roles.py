@@ -18,7 +18,7 @@ _INSTANCE = ("instance", "instances", "instance_id", "instance_name")
 _ROW_NUMBERS = re.compile(r"|unnamed:_\d+(\.\d+)?|\.\.\.\d+|x(\.\d+)?|index|level_0")
 _SUMMARY = re.compile(
     r"(#_?|(grand|geo\w*|arithmetic|number|num|no)\.?_(of_)?)?"
-    r"(totals?|(geo)?mean|average|avg|median|overall|summary|std|stdev|(un)?solved|timeouts|wins|par_?\d+)"
+    r"(totals?|(geo)?mean|average|avg|median|overall|summary|std|stdev|(un)?solved|timeouts|wins|par_?(1|2|10))"
     r"(_(time|score|solved|gap|\(.*\)))?[.:]?"
 )
 _SUMMARY_IF_LAST = ("sum", "min", "max", "best", "count", "all", "score", "rank")  # elsewhere, likely an instance
@@ -121,6 +121,11 @@ class Roles:
         if "instance" not in self.taken:
             self.take("instance", [self._first_column(counters)])
         instance = self.text("instance", required=True)
+        if not any(map(self.table.has, ("objective", "feature_seconds"))):  # asel's own tables have no such rows
+            self._reject_summaries(instance)
+        return instance
+
+    def _reject_summaries(self, instance: Text) -> None:
         summaries = [name for name in instance.names if _SUMMARY.fullmatch(fold(name))]
         if fold(instance.at(-1)).rstrip(":") in _SUMMARY_IF_LAST:
             summaries.append(instance.at(-1))
@@ -128,7 +133,6 @@ class Roles:
             instance.isin(*summaries),
             lambda row: f'"{instance.at(row)}" looks like a summary, not an instance; remove or rename that row',
         )
-        return instance
 
     def _numbers_the_rows(self, name: str) -> bool:
         cells = self.table.columns[name].names
