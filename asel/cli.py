@@ -4,17 +4,21 @@ import argparse
 import logging
 import math
 import os
+import select
 import signal
 import stat
 import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
+from itertools import chain
 from typing import Any, NoReturn, TypeVar
 
 from asel import __version__, columns
 from asel.errors import InputError
 
 Item = TypeVar("Item")
+Rows = Sequence[Mapping[str, Any]]
+Batch = tuple[Rows, str | None]
 
 
 class _Parser(argparse.ArgumentParser):
@@ -37,6 +41,16 @@ def add_seed(parser: argparse.ArgumentParser) -> None:
 def add_jobs(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--jobs", type=count, default=1, metavar="N", help="cores to use; changes no value but times")
     parser.add_argument("--scheduler", metavar="ADDRESS", help="run on this Dask cluster instead")
+
+
+def add_resume(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--resume",
+        nargs="?",
+        const="",
+        metavar="OLD.csv",
+        help="keep its rows that still hold, and do the rest; alone, those of earlier calls in this folder",
+    )
 
 
 def _checked(kind: type, valid: Callable[[Any], bool], expected: str) -> Callable[[str], Any]:
@@ -84,8 +98,12 @@ def write_text(blocks: Iterable[str]) -> None:
     """Write to stdout. If that fails halfway, take back what a file already holds: it would pass for finished."""
     before = os.fstat(1)
     try:
+        held = ""
         for block in blocks:
-            _emit(block)
+            text, comma, rest = (held + block).rpartition(",")
+            _emit(text)
+            held = comma + rest
+        _emit(held)
     except BaseException:
         if stat.S_ISREG(before.st_mode):
             os.ftruncate(1, before.st_size)
@@ -96,24 +114,50 @@ def write_table(table: columns.Columns) -> None:
     write_text(columns.blocks(table))
 
 
-def stream_table(names: Sequence[str], rows: Iterable[tuple[Sequence[Mapping[str, Any]], str | None]]) -> None:
+def stream_table(names: Sequence[str], batches: Iterable[Batch]) -> None:
     """Write each batch of rows as it comes, followed by the first cell of the next, if there is a next.
 
     So a table whose writer was killed always ends in a short row, which no later stage takes for finished.
     """
     text, begun = columns.format_row(names), 0
-    for batch, upcoming in rows:
+    for batch, upcoming in batches:
         text += "".join(columns.format_row(map(row.get, names)) for row in batch)[begun:]
         opening = "" if upcoming is None or os.isatty(1) else columns.format_cell(upcoming) + ","
         _emit(text + opening)
         text, begun = "", len(opening)
 
 
+def stream_growing_table(names_of: Callable[[Rows], list[str]], batches: Iterator[Batch]) -> None:
+    """Stream a table whose header follows from its first batch. If a later row adds a column, write it all again."""
+    before, first = os.fstat(1), next(batches)
+    names, rows = names_of(first[0]), []
+
+    def while_they_fit() -> Iterator[Batch]:
+        for batch, upcoming in chain([first], batches):
+            rows.extend(batch)
+            if not set(names_of(batch)) <= set(names):
+                return
+            yield batch, upcoming
+
+    stream_table(names, while_they_fit())
+    rows.extend(row for batch, _ in batches for row in batch)
+    if added := [name for name in names_of(rows) if name not in names]:
+        if not stat.S_ISREG(before.st_mode):
+            cure = "every row is kept, so repeat the command with --resume"
+            raise InputError(f'the column "{added[0]}" appeared after the header had gone down the pipe; {cure}')
+        os.ftruncate(1, os.lseek(1, before.st_size, os.SEEK_SET))
+        stream_table(names_of(rows), [(rows, None)])
+
+
 def _emit(text: str) -> None:
-    data = memoryview(text.encode(errors="surrogateescape"))
+    """In pieces that a kill cannot split, each ending before a comma, so that what was cut off ends in a short row."""
+    data, start = text.encode(errors="surrogateescape"), 0
     try:
-        while data:
-            data = data[os.write(1, data) :]
+        while start < len(data):
+            end = start + select.PIPE_BUF
+            if end < len(data) and (comma := data.rfind(b",", start + 1, end)) > 0:
+                end = comma
+            start += os.write(1, data[start:end])
     except OSError as error:
         error.filename = "stdout"
         raise

@@ -1,5 +1,6 @@
 """Running a user's own program, within limits and never through a shell."""
 
+import functools
 import math
 import os
 import re
@@ -16,12 +17,13 @@ from pathlib import Path
 
 import psutil
 
-from asel import worker
+from asel import fingerprints, processes
 from asel.errors import InputError
 
 MAX_OUTPUT_BYTES = 2**28
 _KEPT_BYTES = 2**20
 _POLL_SECONDS = 0.05
+_SCRIPT_SUFFIXES = (".sh", ".py", ".jar", ".jl", ".pl", ".rb", ".js", ".R")
 
 
 @dataclass(frozen=True)
@@ -34,6 +36,15 @@ class Command:
     def __post_init__(self) -> None:
         if not self.words or ("{" not in self.words[0] and not shutil.which(self.words[0])):
             raise InputError(f'--command: "{"".join(self.words[:1])}" is not a program that can be run from here')
+
+    @functools.cached_property
+    def fingerprint(self) -> str:
+        """Of its words, its limits, and the contents of its program and of the scripts that it names."""
+        scripts = [word for word in self.words if word.endswith(_SCRIPT_SUFFIXES)]
+        programs = [shutil.which(self.words[0]) or self.words[0], *scripts]
+        paths = [Path(self.folder, program) for program in programs]
+        contents = [fingerprints.of_contents(path) for path in paths if os.path.isfile(path)]  # noqa: PTH113 (it never raises)
+        return fingerprints.of_settings(self.words, self.megabytes, sorted(self.ok_statuses), contents)
 
 
 @dataclass(frozen=True)
@@ -71,18 +82,21 @@ def run(command: Command, fields: Mapping[str, object], limit: float | None) -> 
     placeholder = re.compile(r"\{(" + "|".join(fields) + r")\}")
     words = [placeholder.sub(lambda match: str(fields[match[1]]), word) for word in command.words]
     stop_requests: list[int] = []
+    watch = processes.guard()
     signal.signal(signal.SIGTERM, lambda number, frame: stop_requests.append(number))
     try:
         began = time.perf_counter()
         try:
             process = subprocess.Popen(
-                words, stdin=subprocess.DEVNULL, stdout=-1, stderr=-1, cwd=command.folder, start_new_session=True
+                words, stdin=subprocess.DEVNULL, stdout=-1, stderr=-1, cwd=command.folder, process_group=0
             )
         except (OSError, ValueError) as error:
             return Outcome("crash", 0.0, "", f"could not start: {error}")
+        watch(process.pid)
         with process:
             return _supervise(process, command, began, limit or math.inf, stop_requests)
     finally:
+        watch(None)
         signal.signal(signal.SIGTERM, signal.SIG_DFL)
         if stop_requests:
             signal.raise_signal(signal.SIGTERM)
@@ -108,16 +122,16 @@ def _supervise(
                     status, note = "crash", f"printed more than {MAX_OUTPUT_BYTES >> 20} MB of output"
                 elif command.megabytes and now >= next_check:
                     next_check = now + _POLL_SECONDS
-                    if _megabytes_used(process) > command.megabytes:
+                    if _megabytes_used() > command.megabytes:
                         status, note = "memout", f"used more than {command.megabytes:g} MB of memory"
             seconds = time.perf_counter() - began
         finally:
-            _kill_all(process)
+            processes.kill_all(process)
         while output.total <= MAX_OUTPUT_BYTES and output.collect(0):
             pass
     printed, errors = (tail.decode(errors="replace") for tail in output.tails)
     if status == "ok" and process.wait() not in command.ok_statuses:
-        status, note = "crash", f"{worker.describe_exit(process.wait())}: {last_line(errors)[:200]}".rstrip(": ")
+        status, note = "crash", f"{processes.describe_exit(process.wait())}: {last_line(errors)[:200]}".rstrip(": ")
     whole = len(output.tails[0]) < _KEPT_BYTES
     return Outcome(status, seconds, printed if whole else printed.partition("\n")[2], note, whole)
 
@@ -143,36 +157,12 @@ class _Output(selectors.DefaultSelector):
         return bool(ready)
 
 
-def _family(process: subprocess.Popen[bytes]) -> set[int]:
-    """Those in its session, which keeps orphans and other groups, and its descendants that began a session."""
-    members = set()
-    for pid in psutil.pids():
-        with suppress(OSError):
-            if os.getsid(pid) == process.pid:
-                members.add(pid)
-    if process.poll() is None:
-        with suppress(psutil.Error):
-            members.update(child.pid for child in psutil.Process(process.pid).children(recursive=True))
-    return members
-
-
-def _megabytes_used(process: subprocess.Popen[bytes]) -> float:
+def _megabytes_used() -> float:
     used = 0
-    for pid in _family(process):
+    for pid in processes.started_here():
         with suppress(psutil.Error):
             used += psutil.Process(pid).memory_info().rss
     return used / 2**20
-
-
-def _kill_all(process: subprocess.Popen[bytes]) -> None:
-    """Whole process groups, so that a child forked meanwhile goes too."""
-    groups = {process.pid}
-    for pid in _family(process):
-        with suppress(OSError):
-            groups.add(os.getpgid(pid))
-    for group in groups:
-        with suppress(OSError):
-            os.killpg(group, signal.SIGKILL)
 
 
 def last_line(text: str) -> str:

@@ -1,12 +1,13 @@
 """The instances table."""
 
 import math
+import os
 from collections.abc import Sequence
 from dataclasses import dataclass, fields, replace
 from pathlib import Path
 from typing import Any
 
-from asel import columns, csvfile, files, problems, runs, tables
+from asel import columns, csvfile, files, fingerprints, problems, runs, tables
 from asel.errors import InputError
 
 
@@ -23,6 +24,10 @@ class Entry:
     reference: float = math.nan
     reference_kind: str = ""
 
+    def contents(self, folder: str) -> str:
+        """The fingerprint of its file, whose path starts from `folder`."""
+        return fingerprints.of_contents(Path(folder, self.path))
+
 
 def to_columns(entries: Sequence[Entry]) -> columns.Columns:
     _reject_repeats(entries)
@@ -30,34 +35,34 @@ def to_columns(entries: Sequence[Entry]) -> columns.Columns:
 
 
 def read(paths: Sequence[str], *, built_in: bool = True) -> list[Entry]:
-    """Instance tables and instance files, in any mix. With `built_in`, each must be of a problem that asel knows."""
+    """Instance tables and instance files, in any mix. With `built_in`, each gets its problem if asel knows that."""
     entries: list[Entry] = []
     for path in paths or ["-"]:
         entries += _read_table(path) if _is_table(path) else [of_file(path)]
     _reject_repeats(entries)
-    if built_in:
-        entries = [
-            entry if entry.problem else replace(entry, problem=problems.of_file(entry.path)) for entry in entries
-        ]
-        for entry in entries:
-            if entry.problem not in problems.MODULES:
-                raise InputError(
-                    f"{entry.path}: is not a TSPLIB, Solomon or VRPLIB file by its name or its first lines; "
-                    "use --command for a problem of your own"
-                )
-    return entries
+    if not built_in:
+        return entries
+    return [entry if entry.problem else replace(entry, problem=problems.of_file(entry.path)) for entry in entries]
+
+
+def require_built_in(entry: Entry) -> None:
+    if entry.problem not in problems.MODULES:
+        raise InputError(
+            f"{entry.path}: is not a TSPLIB, Solomon or VRPLIB file by its name or its first lines; "
+            "use --command for a problem of your own"
+        )
 
 
 def _is_table(path: str) -> bool:
     if path == "-" or Path(path).is_fifo():
         return True
-    names = csvfile.header(path) if Path(path).suffix.lower() in (".csv", ".tsv") else set()
+    names = csvfile.header(path) if files.unpacked_name(path).suffix.lower() in (".csv", ".tsv") else set()
     return "path" in names or ("instance" in names and not names & {"x", "lat", "latitude"})
 
 
 def of_file(path: str) -> Entry:
     Path(path).stat()  # a missing file is reported before any work
-    return Entry(instance=Path(path).stem.strip(), path=path)
+    return Entry(instance=files.unpacked_name(path).stem.strip(), path=path)
 
 
 def _read_table(path: str) -> list[Entry]:
@@ -72,12 +77,20 @@ def _read_table(path: str) -> list[Entry]:
         "reference_kind": table.choice("reference_kind", runs.REFERENCE_KINDS, ""),
     }
     rows = columns.to_rows(cells | {name: table.numbers(name) for name in ("size", "reference")})
+    # One start for the whole table, so that a file missing beside it is never replaced by another study's.
+    relative = [row["path"] for row in rows if not Path(row["path"]).is_absolute()]
+    folder = Path(path).parent
+    beside = folder != Path() and any(_exists(folder / each) for each in relative)
     for number, row in enumerate(rows):
-        places = [row["path"], str(Path(path).parent / row["path"])]
-        if not (found := [place for place in places if "\0" not in place and Path(place).exists()]):
-            raise InputError(f'{table.place(number)}: there is no file "{row["path"]}", from here or beside the table')
-        row["path"] = found[0]
+        if not _exists(found := folder / row["path"] if beside else row["path"]):
+            where = "beside the table" if beside else "from here or beside the table"
+            raise InputError(f'{table.place(number)}: there is no file "{row["path"]}" {where}')
+        row["path"] = str(found)
     return [Entry(**row) for row in rows]
+
+
+def _exists(path: str | Path) -> bool:
+    return os.path.exists(path)  # noqa: PTH110 (it never raises, whatever a cell holds)
 
 
 def _reject_repeats(entries: Sequence[Entry]) -> None:

@@ -5,6 +5,7 @@ import hashlib
 import logging
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
@@ -41,9 +42,12 @@ class _Kernel:
         try:
             # Without its runtime numba counts no references, which costs more than most of these kernels do.
             options = {"nogil": True, "error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
-            return numba.njit(cache=folder is not None, forceinline=self.inline, **options)(self.function)
+            dispatcher = numba.njit(cache=folder is not None, forceinline=self.inline, **options)(self.function)
         finally:
             numba.config.CACHE_DIR = users_folder
+        # On a full disk the kernel runs all the same, and is compiled again next time.
+        dispatcher._cache.save_overload = _ignoring_disk_errors(dispatcher._cache.save_overload)
+        return dispatcher
 
     @property
     def _numba_type_(self) -> Any:
@@ -61,6 +65,14 @@ class _Kernel:
                 _stopped = (spent + time.perf_counter() - began, None)
             self.loaded = True
         return self.dispatcher(*args)
+
+
+def _ignoring_disk_errors(save: Callable[..., None]) -> Callable[..., None]:
+    def try_to_save(*args: Any) -> None:
+        with suppress(OSError):
+            save(*args)
+
+    return try_to_save
 
 
 def kernel(function: Function) -> Function:

@@ -1,99 +1,103 @@
-"""Putting runs out in order, and losing none to a kill.
+"""Putting rows out in order, and losing none.
 
-With several jobs a run can finish before its turn to be written. It waits in a journal in the user's cache folder,
-where `--resume` finds it.
+Every finished row goes to a journal in the user's cache folder at once. So `--resume` also finds the rows that were
+waiting for their turn at a kill, those that a later stage refused, and those of a table that the shell has emptied.
 """
 
-import hashlib
 import json
-import math
-from collections.abc import Iterator, Sequence
-from itertools import chain
+import os
+import time
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
-from asel import columns, files, runs, solving, tables
+from asel import files, fingerprints, tables
 from asel.errors import InputError
-from asel.parallel import Pool
-from asel.solving import Job, Row, Setup
 
-Key = tuple[str, str, int]
+Row = dict[str, Any]
+# Rows that are ready, and the instance of the row that follows them, if any does.
+Batch = tuple[list[Row], str | None]
 
-
-def run_in_order(
-    jobs: Sequence[Job], setup: Setup, pool: Pool, resume: str | None
-) -> Iterator[tuple[list[Row], str | None]]:
-    """Each job's rows, with the instance of the job that follows, if any does."""
-    journal = _Journal(jobs, setup)
-    old: dict[Key, dict[str, Row]] = {}
-    for row in chain(_read_finished(resume), journal.rows()) if resume else ():
-        # A schedule may run one algorithm twice, under different limits.
-        old.setdefault((row["instance"], row["algorithm"], int(row["repetition"])), {}).setdefault(
-            columns.format_cell(row["limit"]), row
-        )
-    waiting = {}
-    for number, job in enumerate(jobs):
-        keys = [(job.entry.instance, algorithm, job.repetition) for algorithm, _ in job.steps]
-        if rows := [old[key].pop(next(iter(old[key]))) for key in keys if old.get(key)]:
-            _check_same_run(rows[0], job, setup, str(resume))
-            waiting[number] = rows
-    journal.restart(list(chain(*waiting.values())))
-    to_run = [number for number in range(len(jobs)) if number not in waiting]
-    results = pool.as_finished(solving.run, [(jobs[number], setup) for number in to_run], threads=True)
-    if unasked := [row for rows_of in old.values() for row in rows_of.values()]:  # finished, so kept too
-        yield unasked, jobs[0].entry.instance
-    for due in range(len(jobs)):
-        while due not in waiting:
-            position, rows = next(results)
-            waiting[to_run[position]] = rows
-            if to_run[position] != due:
-                journal.add(rows)
-        yield waiting.pop(due), jobs[due + 1].entry.instance if due + 1 < len(jobs) else None
-    next(results, None)
-    journal.restart([])
+_KEPT_DAYS = 30
+_UNFINISHED = ".part.jsonl"
 
 
-def _read_finished(path: str) -> list[Row]:
-    if Path(path).is_file() and not Path(path).stat().st_size:  # killed before its first row
-        return []
-    table = tables.read([path], required=("instance", "algorithm"), unfinished=True)
-    numeric = ("reference", "seed", "value", "seconds", "limit")
-    cells = {name: table.numbers(name) if name in numeric else table.text(name) for name in solving.COLUMNS}
-    cells |= {"repetition": table.integers("repetition", 1), "status": table.choice("status", runs.STATUSES, "ok")}
-    return columns.to_rows(cells)
+class Journal:
+    """The rows of one call of a script. Those of earlier calls in the same working folder lie beside it."""
 
+    def __init__(self, table: str) -> None:
+        self.folder = files.cache_folder("journals")
+        self.prefix = f"{table}-{fingerprints.of_settings(Path.cwd())}-"
+        self.path = self.folder and self.folder / f"{self.prefix}{time.time_ns()}-{os.getpid()}{_UNFINISHED}"
+        self.superseded: list[Path] = []
 
-def _check_same_run(row: Row, job: Job, setup: Setup, source: str) -> None:
-    limit = min(job.steps[0][1] or math.inf, setup.limit or math.inf)
-    same = {
-        "seed": columns.format_cell(row["seed"]) in ("", str(job.seed)),
-        "limit": columns.format_cell(row["limit"]) == columns.format_cell(limit if limit < math.inf else None),
-        "objective": row["objective"] in ("", setup.objective),
-    }
-    for name, agrees in same.items():
-        if not agrees:
-            raise InputError(
-                f"{source}: {row['algorithm']} ran on {row['instance']} with another {name}; repeat its --{name}"
-            )
-
-
-class _Journal:
-    def __init__(self, jobs: Sequence[Job], setup: Setup) -> None:
-        folder, digest = files.cache_folder("unwritten"), hashlib.sha256(repr(setup).encode())
-        for job in jobs:
-            digest.update(repr((job.entry.path, job.steps, job.seed)).encode())
-        self.path = folder / f"{digest.hexdigest()[:32]}.jsonl" if folder else None
-
-    def rows(self) -> list[Row]:
-        lines = self.path.read_text().split("\n")[:-1] if self.path and self.path.exists() else []
-        return [row for line in lines for row in json.loads(line)]
-
-    def restart(self, rows: list[Row]) -> None:
-        if self.path and rows:
-            files.write(self.path, json.dumps(rows) + "\n")
-        elif self.path:
-            self.path.unlink(missing_ok=True)
+    def earlier(self, asked: Callable[[Row], bool], *, finished: bool) -> Iterator[list[Row]]:
+        """The rows of each journal that has one which is `asked` for, the newest first."""
+        pattern = f"{self.prefix}*{'.jsonl' if finished else _UNFINISHED}"
+        for path in sorted(self.folder.glob(pattern), reverse=True) if self.folder else ():
+            with suppress(FileNotFoundError, ValueError):  # just renamed, or garbled by a full disk
+                rows = [row for line in path.read_text().split("\n")[:-1] for row in json.loads(line)]
+                if any(map(asked, rows)):
+                    self.superseded += [path] * all(map(asked, rows))
+                    yield rows
 
     def add(self, rows: list[Row]) -> None:
-        if self.path:
-            with self.path.open("a") as file:
+        if self.path and rows:
+            with suppress(OSError), self.path.open("a") as file:  # a full cache disk must not stop the work
                 file.write(json.dumps(rows) + "\n")
+
+    def finish(self) -> None:
+        if not (self.folder and self.path):
+            return
+        with suppress(OSError):
+            self.path.rename(str(self.path).removesuffix(_UNFINISHED) + ".jsonl")
+            for path in self.folder.iterdir():
+                if path in self.superseded or path.stat().st_mtime < time.time() - _KEPT_DAYS * 86_400:
+                    path.unlink()
+
+
+def earlier_rows(
+    path: str | None, parse: Callable[[tables.Table], list[Row]], journal: Journal, asked: Callable[[Row], bool]
+) -> tuple[list[Row], list[list[Row]]]:
+    """The table to resume, and the journals that may add to it. No `path` resumes nothing; "" only the journals.
+
+    Beside a table, only an interrupted call's journal counts: a row that the user deleted is meant to be made again.
+    """
+    if path is None:
+        return [], []
+    if path and not (Path(path).is_file() and Path(path).stat().st_size == 0):
+        if path != "-" and os.path.samestat(Path(path).stat(), os.fstat(1)):
+            raise InputError(f"{path}: is also the output; write the new table to another file")
+        rows = parse(tables.read([path], required=("instance",), unfinished=True))
+        if rows:
+            return rows, list(journal.earlier(asked, finished=False))
+    newest, *older = list(journal.earlier(asked, finished=True)) or [[]]
+    return newest, older
+
+
+def in_order(
+    instances: Sequence[str],
+    kept: Mapping[int, list[Row]],
+    unasked: list[Row],
+    work: Callable[[list[int]], Iterable[tuple[int, list[Row]]]],
+    journal: Journal,
+) -> Iterator[Batch]:
+    """The `unasked` rows, then each job's. `instances` has each job's instance, and `kept` the finished jobs' rows.
+
+    `work` takes the numbers of the other jobs, and yields each one's place among them with its rows.
+    """
+    waiting = dict(kept)
+    journal.add([*unasked, *(row for rows in kept.values() for row in rows)])
+    undone = [number for number in range(len(instances)) if number not in kept]
+    results = iter(work(undone) if undone else ())
+    if unasked:
+        yield unasked, instances[0]
+    for due, upcoming in enumerate([*instances[1:], None]):
+        while due not in waiting:
+            place, rows = next(results)
+            journal.add(rows)
+            waiting[undone[place]] = rows
+        yield waiting.pop(due), upcoming
+    next(results, None)
+    journal.finish()

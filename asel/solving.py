@@ -3,12 +3,12 @@
 import math
 import os
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from asel import commands, files, jit, numerals, problems, seeds, worker
+from asel import __version__, commands, files, fingerprints, instances, jit, numerals, problems, resuming, seeds, worker
 from asel.commands import Command
 from asel.errors import InputError
 from asel.instances import Entry
@@ -18,10 +18,11 @@ Steps = tuple[tuple[str, float | None], ...]  # algorithms in running order, eac
 
 COLUMNS = (
     "instance", "family", "group", "reference", "reference_kind", "algorithm", "repetition", "seed", "status", "value",
-    "seconds", "limit", "objective", "note",
+    "seconds", "limit", "objective", "note", "fingerprint",
 )  # fmt: skip
 # A late answer still trains the gap model, and waiting this long is cheaper than starting a new helper.
 _GRACE_SECONDS = 0.25
+UNREAD = "unread"  # the fingerprint of a run whose instance could not be read, which is never kept
 
 
 @dataclass(frozen=True)
@@ -78,14 +79,39 @@ def plan(schedules: Sequence[tuple[Entry, Steps]], repetitions: int, setup: Setu
     ]
 
 
+def describe(job: Job, limit: float, setup: Setup) -> Row:
+    """The cells of a run's row that are known before it."""
+    about = {name: getattr(job.entry, name) for name in ("instance", "family", "group", "reference", "reference_kind")}
+    return about | {
+        "repetition": job.repetition,
+        "seed": job.seed,
+        "limit": limit if limit < math.inf else None,
+        "objective": setup.objective,
+    }
+
+
+def fingerprint(job: Job, algorithm: str, setup: Setup) -> str:
+    """The limit is part of it only where the solver plans by it, and so may find another value."""
+    command = setup.commands.get(algorithm)
+    plans = command and setup.objective != "time" and any("{limit}" in word for word in command.words)
+    settings = fingerprints.of_settings(
+        command.fingerprint if command else __version__,
+        algorithm,
+        job.seed,
+        setup.objective == "time",
+        setup.limit if plans else None,
+    )
+    return f"{job.entry.contents(setup.folder)}-{settings}"
+
+
 def run(job: Job, setup: Setup) -> list[Row]:
     """A row for each step, up to the first that succeeds. The steps share the limit."""
     rows, remaining = [], setup.limit or math.inf
     for algorithm, budget in job.steps:
         allowed = min(budget or math.inf, remaining)
-        limit = allowed if allowed < math.inf else None
-        row: Row = vars(job.entry) | {"algorithm": algorithm, "repetition": job.repetition, "seed": job.seed}
-        row |= {"limit": limit, "objective": setup.objective}
+        row = describe(job, allowed, setup)
+        row |= {"algorithm": algorithm, "fingerprint": fingerprint(job, algorithm, setup)}
+        limit = row["limit"]
         began = time.perf_counter()
         try:
             row |= worker.call(
@@ -106,16 +132,36 @@ def run(job: Job, setup: Setup) -> list[Row]:
     return rows
 
 
+def refusing_bad_files(batches: Iterable[resuming.Batch], *, at_once: bool) -> Iterator[resuming.Batch]:
+    """A file that cannot be read is bad input. Among others it costs only its own rows, and is refused at the end."""
+    causes: dict[str, None] = {}
+    for rows, upcoming in batches:
+        causes |= {row["note"]: None for row in rows if row["fingerprint"] == UNREAD}
+        if causes and at_once:
+            raise InputError(next(iter(causes)))
+        yield rows, upcoming
+    if causes:
+        others = f", like those on {len(causes) - 1} more bad files" if len(causes) > 1 else ""
+        raise InputError(f"{next(iter(causes))} (the table is whole; the runs on this file are crashes{others})")
+
+
 def load(entry: Entry, folder: str) -> Any:
     """In a helper: the entry's instance."""
     os.chdir(folder)
-    return problems.read(entry.problem, entry.path, (folder, Path(entry.path).stat().st_mtime_ns))
+    instances.require_built_in(entry)
+    try:
+        return problems.read(entry.problem, entry.path, fingerprints.version(Path(entry.path)))
+    except OSError as error:
+        raise InputError(f"{entry.path}: {error.strerror}") from None
 
 
 def _run_built_in(job: Job, algorithm: str, limit: float | None, setup: Setup) -> Row:
     if job.entry.problem not in problems.MODULES or not problems.get(job.entry.problem).has_algorithm(algorithm):
         return {"status": "skipped", "seconds": 0.0, "note": "is for another problem"}
-    problem, instance = problems.get(job.entry.problem), load(job.entry, setup.folder)
+    try:
+        problem, instance = problems.get(job.entry.problem), load(job.entry, setup.folder)
+    except InputError as error:
+        return {"status": "crash", "seconds": 0.0, "note": str(error), "fingerprint": UNREAD}
     solve = problems.algorithm(problem.name, algorithm)
     began = jit.clock()
     try:

@@ -7,6 +7,7 @@ import atexit
 import logging
 import os
 import pickle
+import select
 import signal
 import subprocess
 import sys
@@ -16,7 +17,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from typing import Any, TypeVar
 
-from asel import jit
+from asel import jit, processes
 from asel.errors import InputError
 
 Result = TypeVar("Result")
@@ -24,7 +25,7 @@ Result = TypeVar("Result")
 _OUT_OF_TIME = 124
 _WATCH_SECONDS = 0.05
 _local = threading.local()
-_helpers: list[subprocess.Popen[bytes]] = []
+_helpers: list["_Helper"] = []
 _deadline = float("inf")
 
 
@@ -32,47 +33,83 @@ class DiedError(Exception):
     """The helper ended during a call."""
 
     def __init__(self, status: int) -> None:
-        super().__init__(describe_exit(status))
+        super().__init__(processes.describe_exit(status))
         self.timed_out = status == _OUT_OF_TIME
 
 
-def describe_exit(status: int) -> str:
-    return f"ended by signal {-status} ({signal.strsignal(-status)})" if status < 0 else f"exit status {status}"
+class AbandonedError(Exception):
+    """Nobody waits for the call's result any more."""
+
+
+class _Helper:
+    def __init__(self) -> None:
+        # The parent's search path, so that the helper finds the same modules, but not a user's own random.py here.
+        path = [folder for folder in sys.path if folder]
+        start = f"import sys; sys.path += {path!r}; from asel import worker; worker.serve({os.getpid()})"
+        self.process = subprocess.Popen(
+            [sys.executable, "-P", "-c", start],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            start_new_session=True,
+        )
+        _helpers.append(self)
+
+    def ask(self, request: bytes) -> Any:
+        assert self.process.stdin
+        assert self.process.stdout
+        self.process.stdin.write(request)
+        self.process.stdin.flush()
+        while not select.select([self.process.stdout], [], [], _WATCH_SECONDS)[0]:
+            if getattr(_local, "abandoned", bool)():
+                raise AbandonedError
+        return pickle.load(self.process.stdout)
+
+    def stop(self) -> int:
+        """End it and all that it started. Returns its exit status."""
+        with suppress(BrokenPipeError), self.process:
+            self.process.terminate()
+        processes.kill_session(self.process.pid)
+        with suppress(ValueError):
+            _helpers.remove(self)
+        return self.process.wait()
 
 
 def call(function: Callable[..., Result], *args: Any) -> Result:
     """function(*args), run in this thread's helper. Its exceptions are raised here."""
+    import cloudpickle  # for the classes that a notebook defines
+
+    request = cloudpickle.dumps((function, args))
     helper = getattr(_local, "helper", None)
-    if helper is None or helper.poll() is not None:
-        # -P, because a user's own random.py in this folder must not stand in for the library's.
-        start = [sys.executable, "-P", "-c", f"from asel import worker; worker.serve({os.getpid()})"]
-        helper = _local.helper = subprocess.Popen(start, stdin=-1, stdout=-1, start_new_session=True)
-        _helpers.append(helper)
-    assert helper.stdin
-    assert helper.stdout
+    if helper is None or helper.process.poll() is not None:
+        dismiss()
+        helper = _local.helper = _Helper()
     try:
-        helper.stdin.write(pickle.dumps((function, args)))
-        helper.stdin.flush()
-        error, result = pickle.load(helper.stdout)
+        error, result = helper.ask(request)
     except (EOFError, BrokenPipeError, pickle.UnpicklingError):
-        with suppress(BrokenPipeError), helper:
-            _helpers.remove(helper)
-        raise DiedError(helper.wait()) from None
-    except KeyboardInterrupt:
-        helper.terminate()
-        helper.wait()
+        raise DiedError(helper.stop()) from None
+    except (KeyboardInterrupt, AbandonedError):
+        helper.stop()
         raise
     if error is not None:
         raise error
     return result
 
 
+def give_up_when(abandoned: Callable[[], bool]) -> None:
+    """From now on, this thread's calls are stopped as soon as `abandoned` is true."""
+    _local.abandoned = abandoned
+
+
+def dismiss() -> None:
+    """End this thread's helper, if it has one."""
+    if (helper := vars(_local).pop("helper", None)) in _helpers:
+        helper.stop()
+
+
 @atexit.register
 def _stop_helpers() -> None:
     for helper in list(_helpers):
-        helper.terminate()
-    for helper in list(_helpers):
-        helper.wait()
+        helper.stop()
 
 
 @contextmanager

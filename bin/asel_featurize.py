@@ -13,8 +13,7 @@ import sys
 from argparse import Namespace
 from collections.abc import Sequence
 
-from asel import cli, columns, commands, features, featurizing, instances
-from asel.errors import InputError
+from asel import cli, commands, featurizing, instances
 from asel.parallel import Pool
 
 
@@ -22,12 +21,9 @@ def featurize(args: Namespace) -> None:
     own = [commands.Command(commands.split(text), args.memory) for text in args.command]
     setup = featurizing.Setup(args.set or (None if own else "all"), own, args.seed, args.limit)
     entries = instances.read(args.instances, built_in=setup.feature_set is not None)
-    results = Pool(args.jobs, args.scheduler).map(featurizing.run, [(entry, setup) for entry in entries], threads=True)
-    rows = list(cli.progress(results, len(entries)))
-    table = columns.from_rows(rows)
-    if table.keys() <= set(features.RESERVED):
-        raise InputError(f"{entries[0].path}: no instance got any features; here: {rows[0].get('note')}")
-    cli.write_table(table)
+    batches = featurizing.run_in_order(entries, setup, Pool(args.jobs, args.scheduler), args.resume)
+    described = featurizing.once_described(cli.progress(batches, len(entries)), entries)
+    cli.stream_growing_table(featurizing.column_names, described)
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -39,6 +35,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         "--limit", type=cli.positive, metavar="S", help="give up on an instance after this many seconds"
     )
     parser.add_argument("--memory", type=cli.positive, metavar="MB", help="stop a command that uses more")
+    cli.add_resume(parser)
     cli.add_seed(parser)
     cli.add_jobs(parser)
     return cli.run(featurize, parser, argv)

@@ -9,13 +9,11 @@ example:
   asel-solve instances.csv --command 'tabu=./tabu {path} --seed {seed}' --repetitions 5 > runs.csv
 """
 
-import os
 import sys
 from argparse import Namespace
 from collections.abc import Sequence
-from pathlib import Path
 
-from asel import cli, commands, instances, predictions, resuming, runs, solving
+from asel import cli, commands, instances, old_runs, predictions, runs, solving
 from asel.errors import InputError
 from asel.parallel import Pool
 
@@ -23,22 +21,24 @@ from asel.parallel import Pool
 def solve(args: Namespace) -> None:
     if args.picks and args.algorithms:
         raise InputError("give --picks or --algorithms, not both")
-    if args.resume and os.path.samestat(Path(args.resume).stat(), os.fstat(1)):
-        raise InputError(f"{args.resume}: is also the output, which > has emptied; write the new table to another file")
     if args.solutions and args.command and not (args.algorithms or args.picks):
         raise InputError("--solutions is for built-in algorithms; a --command writes its own files")
     if args.memory and not args.command:
         raise InputError("--memory limits a --command, and there is none")
     own = commands.named(args.command, args.memory, args.ok_status)
-    entries = instances.read(args.instances, built_in=not own or bool(set(args.algorithms) - own.keys()))
+    built_in = not own or bool(set(args.algorithms) - own.keys())
+    entries = instances.read(args.instances, built_in=built_in)
+    for entry in entries if built_in else ():
+        instances.require_built_in(entry)
     setup = solving.Setup(args.seed, args.limit, args.objective, own, args.solutions)
     if args.picks:
         schedules = solving.picked(entries, predictions.read_picks(args.picks), args.picks)
     else:
         schedules = solving.each_alone(entries, [*args.algorithms, *own])
     jobs = solving.plan(schedules, args.repetitions, setup)
-    rows = resuming.run_in_order(jobs, setup, Pool(args.jobs, args.scheduler), args.resume)
-    cli.stream_table(solving.COLUMNS, cli.progress(rows, len(jobs)))
+    batches = old_runs.run_in_order(jobs, setup, Pool(args.jobs, args.scheduler), args.resume)
+    batches = solving.refusing_bad_files(batches, at_once=len(entries) == 1)
+    cli.stream_table(solving.COLUMNS, cli.progress(batches, len(jobs)))
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -54,8 +54,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     parser.add_argument("--memory", type=cli.positive, metavar="MB", help="stop a command that uses more")
     parser.add_argument("--objective", choices=runs.OBJECTIVES, default="min", help="what counts (default: min)")
     parser.add_argument("--ok-status", nargs="+", type=int, default=[0], metavar="N", help="exit statuses of success")
-    parser.add_argument("--resume", metavar="OLD.csv", help="copy its finished runs and do the rest")
     parser.add_argument("--solutions", metavar="DIR", help="write tours and routes here")
+    cli.add_resume(parser)
     cli.add_seed(parser)
     cli.add_jobs(parser)
     return cli.run(solve, parser, argv)

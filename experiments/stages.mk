@@ -8,15 +8,18 @@ define table
 @mv $@.part $@
 endef
 
-# The runs that an interrupted solve had finished are kept, unless its inputs have changed since.
-RESUME = $(shell test $@.part -nt $< -o $@.old -nt $< && echo --resume $@.old)
+# $(call resumable,COMMAND): as table, but what an interrupted command had finished is kept, unless its input is newer.
+define resumable
+@if [ -e $@.part ] && [ -s $@.part -o ! -e $@.old ]; then mv $@.part $@.old; fi
+$(call table,$1 --jobs $(JOBS) $(shell test $@.part -nt $< -o $@.old -nt $< && echo --resume $@.old))
+@rm -f $@.old
+endef
+
 $(OUT)/%/runs.csv: $(OUT)/%/instances.csv
-	@if [ -e $@.part ] && [ -s $@.part -o ! -e $@.old ]; then mv $@.part $@.old; fi
-	$(call table,asel-solve $< $(SOLVE) --jobs $(JOBS) $(RESUME))
-	@rm -f $@.old
+	$(call resumable,asel-solve $< $(SOLVE))
 
 $(OUT)/%/features.csv: $(OUT)/%/instances.csv
-	$(call table,asel-featurize $< $(FEATURIZE) --jobs $(JOBS))
+	$(call resumable,asel-featurize $< $(FEATURIZE))
 
 $(OUT)/%/labels.csv: $(OUT)/%/runs.csv
 	$(call table,asel-label $< $(LABEL))

@@ -6,7 +6,7 @@ import sys
 
 import pytest
 
-from support import command, rows, run, table, wait_until, without_times, write
+from support import alive, command, rows, run, table, wait_until, without_times, write
 
 
 @pytest.fixture
@@ -50,3 +50,26 @@ def test_a_cluster_that_loses_a_worker_gives_the_local_tables(cluster, tmp_path,
         assert without_times(table(*stage, "--scheduler", address, cwd=tmp_path)) == without_times(
             table(*stage, cwd=tmp_path)
         )
+
+
+def test_no_solver_outlives_an_interrupted_client(cluster, tmp_path):
+    solver = "s=sh -c 'echo $$ > part; mv part pid; exec sleep 600'"
+    solve = command("solve", write(tmp_path / "a.in", ""), "--command", solver, "--scheduler", cluster[0])
+
+    with subprocess.Popen(solve, stdout=-1, cwd=tmp_path) as solving:
+        wait_until((tmp_path / "pid").exists, 200)
+        solving.kill()
+
+    wait_until(lambda: not alive(int((tmp_path / "pid").read_text())))
+
+
+def test_a_cluster_without_workers_says_so(cluster, tmp_path):
+    for worker in cluster[1].values():
+        worker.kill()
+    solve = command("solve", write(tmp_path / "a.in", ""), "--command", "s=true", "--scheduler", cluster[0])
+
+    with subprocess.Popen(solve, stdout=-1, stderr=-1, text=True) as solving:
+        line = solving.stderr.readline()
+        solving.kill()
+
+    assert "has no worker" in line

@@ -9,9 +9,24 @@ import signal
 import subprocess
 import termios
 
+import psutil
 import pytest
 
-from support import CASES, CONSTRUCTIONS, ROOT, command, refusal, rows, run, shell, table, without_times, write
+from support import (
+    CASES,
+    CONSTRUCTIONS,
+    ROOT,
+    alive,
+    command,
+    refusal,
+    rows,
+    run,
+    shell,
+    table,
+    wait_until,
+    without_times,
+    write,
+)
 
 SCRIPTS = sorted(path.stem.removeprefix("asel_").replace("_", "-") for path in (ROOT / "bin").glob("*.py"))
 SLOW = {"sklearn", "xgboost", "torch", "numba", "scipy", "matplotlib", "joblib"}
@@ -102,6 +117,17 @@ def test_jobs_change_no_value(tmp_path, problem):
         return listed, without_times(runs), without_times(table("featurize", "--jobs", jobs, stdin=listed))
 
     assert stages(1) == stages(2)
+
+
+def test_no_helper_outlives_a_killed_train(toy):
+    arguments = toy[0], "--features", toy[1], "--selectors", "forest:trees=99999", "--jobs", 2
+    with subprocess.Popen(command("train", *arguments), stdout=-1) as train:
+        wait_until(lambda: len(psutil.Process(train.pid).children()) >= 2)
+        helpers = psutil.Process(train.pid).children()
+        wait_until(lambda: all(helper.cpu_times().user > 0.5 for helper in helpers))
+        train.kill()
+
+    wait_until(lambda: not any(alive(helper.pid) for helper in helpers), 20)
 
 
 def test_awkward_names_survive_every_stage(tmp_path):

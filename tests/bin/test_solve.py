@@ -1,4 +1,5 @@
 import os
+import resource
 import shlex
 import signal
 import subprocess
@@ -106,6 +107,65 @@ def test_no_solver_outlives_its_run(tmp_path, ending):
     wait_until(lambda: not any(alive(int(pid)) for pid in (tmp_path / "pids").read_text().split()), 5)
 
 
+@pytest.mark.parametrize("with_parent", [False, True])
+def test_no_solver_outlives_a_helper_that_is_killed(tmp_path, with_parent):
+    solver = "slow=sh -c 'sleep 600 & echo $PPID $$ $! > pids.part; mv pids.part pids; wait'"
+    with subprocess.Popen(command("solve", SMALL, "--command", solver), stdout=-1, cwd=tmp_path) as solve:
+        wait_until((tmp_path / "pids").exists)
+        helper, *started = map(int, (tmp_path / "pids").read_text().split())
+        os.kill(helper, signal.SIGSTOP)
+        if with_parent:
+            solve.kill()
+        os.kill(helper, signal.SIGKILL)
+
+        wait_until(lambda: not any(map(alive, started)), 10)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux lets a process adopt orphans")
+def test_a_solvers_daemon_ends_with_it(tmp_path):
+    daemon = 'setsid sh -c "echo \\$$ > pid; exec sleep 600" &'
+    script = write(tmp_path / "solver.sh", f"{daemon} until test -s pid; do sleep 0.01; done; echo 7")
+
+    table("solve", SMALL, "--command", f"s=sh {script.name}", cwd=tmp_path)
+
+    assert not alive(int((tmp_path / "pid").read_text()))
+
+
+def test_a_path_starts_from_its_tables_folder_and_never_falls_back_to_another_studys_file(tmp_path):
+    (study := tmp_path / "study").mkdir()
+    for path, value in {study / "a.in": "1", tmp_path / "a.in": "2", tmp_path / "b.in": "3"}.items():
+        write(path, value)
+    flags = "study/instances.csv", "--command", "s=cat {path}"
+
+    write(study / "instances.csv", "instance,path\na,a.in\n")
+    assert table("solve", *flags, cwd=tmp_path)[0]["value"] == "1"
+    write(study / "instances.csv", "instance,path\na,a.in\nb,b.in\n")
+    assert 'instances.csv:3: there is no file "b.in" beside the table' in refusal("solve", *flags, cwd=tmp_path)
+
+
+def test_a_bad_file_among_many_costs_only_its_own_rows():
+    paths = CASES / "bad_point.tsp", SMALL
+
+    solved, described = run("solve", *paths, "--algorithms", "nearest_neighbor", status=2), run("featurize", *paths)
+
+    assert [(row["status"], row["value"]) for row in rows(solved.stdout)] == [("crash", ""), ("ok", "964")]
+    assert [(row["n"], "bad_point.tsp:" in row["note"]) for row in rows(described.stdout)] == [("", True), ("7", False)]
+    assert "bad_point.tsp:" in solved.stderr
+    assert "bad_point.tsp:" in described.stderr
+    assert "bad_point.tsp:" in refusal("featurize", paths[0])
+
+
+def test_a_full_disk_under_the_kernel_cache_is_no_crash(tmp_path):
+    def fill_up():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (100, 100))
+
+    fresh = os.environ | {"XDG_CACHE_HOME": str(tmp_path)}
+
+    found = table("solve", SMALL, "--algorithms", "nearest_neighbor", env=fresh, preexec_fn=fill_up)
+
+    assert outcomes(found) == {"nearest_neighbor": ("ok", "964")}
+
+
 def test_a_solver_that_ends_by_itself_leaves_no_child_in_another_process_group(tmp_path):
     # `timeout` makes a group of its own, and is an orphan once the shell has ended.
     child = 'timeout 600 sh -c "echo \\$$ > pid; exec sleep 600" &'
@@ -137,15 +197,6 @@ def test_a_killed_solve_does_not_pass_for_finished_and_resumes_without_loss(tmp_
 
     assert sorted((tmp_path / "log").read_text().split()) == list("abbcde")
     assert without_times(resumed) == without_times(table("solve", *arguments, cwd=tmp_path))
-
-
-def test_resuming_keeps_other_runs_and_refuses_another_seed(tmp_path):
-    old = write(tmp_path / "old.csv", run("solve", SMALL, "--algorithms", "greedy", "insertion").stdout)
-
-    found = table("solve", SMALL, "--algorithms", "insertion", "christofides", "--resume", old)
-
-    assert (found[:2], found[2]["algorithm"]) == (rows(old.read_text()), "christofides")
-    assert "another seed" in refusal("solve", SMALL, "--resume", old, "--seed", 2)
 
 
 def test_a_schedule_runs_in_order_until_one_step_succeeds():
@@ -206,4 +257,4 @@ def test_a_schedule_that_repeats_an_algorithm_resumes(tmp_path):
     old = write(tmp_path / "old.csv", run("solve", *flags).stdout)
 
     assert run("solve", *flags, "--resume", old).stdout == old.read_text()
-    assert "another objective" in refusal("solve", *flags, "--resume", old, "--objective", "min")
+    assert {row["objective"] for row in table("solve", *flags, "--resume", old, "--objective", "min")} == {"min"}
