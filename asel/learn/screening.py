@@ -85,12 +85,12 @@ def _missing_shares(model: Model, novelty: Novelty) -> Floats:
 
 def _is_far_off(given: Floats, trained: Floats) -> bool:
     """Both are logarithms of sizes. One value must be far beyond all in training; many need only crowd one end."""
-    shift = np.median(given) - np.median(trained)
+    shift = float(np.median(given) - np.median(trained))
     outwards = np.sign(shift) * (trained - np.median(trained))
     edge = outwards.max()
     if abs(shift) - edge > max(_FAR, 1.5 * edge):
         return True
-    as_far = np.count_nonzero(outwards >= abs(shift))
+    as_far = int(np.count_nonzero(outwards >= abs(shift)))
     share = (as_far + 1) / (len(trained) + 1)
     # Chernoff's bound on the chance that half of the values land in a tail of this share.
     chance = (4 * share * (1 - share)) ** (len(given) / 2)

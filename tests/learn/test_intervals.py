@@ -42,13 +42,17 @@ def test_conformal_intervals_cover_their_level_over_many_repeats(monkeypatch):
 
 
 def test_adaptive_intervals_are_tight_where_they_can_be_and_hold_for_each_family():
-    x, values, wild = study(np.random.default_rng(0), 12_000)
+    coverages = []
+    # The rare family has 300 calibration points, so its coverage in one study is off by two points or so.
+    for seed in range(3):
+        x, values, wild = study(np.random.default_rng(seed), 12_000)
 
-    model = intervals.adaptive(task(x[:6000], values[:6000], wild[:6000]))
-    inside, width = covered(model, x[6000:], values[6000:])
+        model = intervals.adaptive(task(x[:6000], values[:6000], wild[:6000]))
+        inside, width = covered(model, x[6000:], values[6000:])
 
-    assert np.median(width[x[6000:, 1] < 0.2]) < np.median(width[x[6000:, 1] > 0.8]) / 4
-    assert min(inside[wild[6000:]].mean(), inside[~wild[6000:]].mean()) > 0.86
+        assert np.median(width[x[6000:, 1] < 0.2]) < np.median(width[x[6000:, 1] > 0.8]) / 4
+        coverages.append([inside[wild[6000:]].mean(), inside[~wild[6000:]].mean()])
+    assert np.mean(coverages, axis=0).min() > 0.87
 
 
 def test_too_few_calibration_points_give_an_infinite_bound():

@@ -81,10 +81,11 @@ def test_knn_votes_like_the_library(case, count):
     assert learners.knn(examples, neighbors=count)(new) == pytest.approx(expected)
 
 
-@pytest.mark.parametrize("objective", [{}, {"objective": "reg:quantileerror", "quantile_alpha": [0.05, 0.5, 0.95]}])
-def test_boosted_regression_equals_the_librarys(case, objective):
+@pytest.mark.parametrize("outputs", [1, 3])
+def test_boosted_regression_equals_the_librarys(case, outputs):
     examples, new = case
-    model = xgboost.train(objective | {"nthread": 1}, xgboost.DMatrix(examples.x, examples.y + examples.x[:, 0]), 30)
+    targets = examples.y[:, None] + examples.x[:, :outputs]
+    model = xgboost.train({"nthread": 1}, xgboost.DMatrix(examples.x, targets), 30)
 
     assert export.booster(model, 5)(new) == pytest.approx(model.inplace_predict(new).reshape(len(new), -1), abs=1e-5)
 
