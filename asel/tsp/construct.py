@@ -7,7 +7,7 @@ gone stale is a lower bound, and need not be renewed until it reaches the front.
 import numpy as np
 
 from asel import jit
-from asel.arrays import Ints
+from asel.arrays import Floats, Ints
 from asel.tsp import nearby, queue
 from asel.tsp.instance import Cities, Instance, Tour, coincide
 
@@ -23,9 +23,20 @@ def nearest_neighbor(instance: Instance) -> Tour:
 
 def greedy(instance: Instance) -> Tour:
     """Take edges in order of (weight, i, j), i < j, skipping any that makes a degree of 3 or an early cycle."""
-    n = instance.size
-    tour = np.zeros(n, np.int64)
-    _join_paths(instance.cities, nearby.index(instance), queue.empty(n), np.full((n, 2), -1), np.arange(n), tour)
+    return _complete(instance, np.full((instance.size, 2), -1), np.arange(instance.size))
+
+
+def greedy_on_neighbours(instance: Instance, heads: Ints, weights: Floats) -> Tour:
+    """As greedy, but the edges to each city's nearest `heads` come first. It is about as short, and much quicker."""
+    links, far_end = np.full((instance.size, 2), -1), np.arange(instance.size)
+    _link_in_order(heads, np.argsort(weights, axis=None), links, far_end)
+    return _complete(instance, links, far_end)
+
+
+def _complete(instance: Instance, links: Ints, far_end: Ints) -> Tour:
+    """`links` holds each city's neighbours so far; `far_end` the other end of the path that a city ends."""
+    tour = np.zeros(instance.size, np.int64)
+    _join_paths(instance.cities, nearby.index(instance), queue.empty(instance.size), links, far_end, tour)
     return tour
 
 
@@ -47,18 +58,39 @@ def _walk_to_nearest(cities: Cities, index: nearby.Index, tour: Tour) -> None:
         tour[step] = index.found[0]
 
 
+@jit.inline
+def _link(links: Ints, far_end: Ints, city: int, other: int) -> None:
+    end, other_end = far_end[city], far_end[other]
+    far_end[end], far_end[other_end] = other_end, end
+    links[city, int(links[city, 0] >= 0)] = other
+    links[other, int(links[other, 0] >= 0)] = city
+
+
+@jit.kernel
+def _link_in_order(heads: Ints, order: Ints, links: Ints, far_end: Ints) -> None:
+    for edge in order:
+        city, rank = divmod(edge, heads.shape[1])
+        if links[city, 1] < 0 and links[heads[city, rank], 1] < 0 and heads[city, rank] != far_end[city]:
+            _link(links, far_end, city, heads[city, rank])
+
+
 @jit.kernel
 def _join_paths(
     cities: Cities, index: nearby.Index, offers: queue.Queue, links: Ints, far_end: Ints, tour: Tour
 ) -> None:
-    """`links` holds each city's neighbours so far; `far_end` the other end of the path that a city ends."""
     partner = tour  # the tour's storage is free until the end
+    paths, end = 0, 0
     for city in range(cities.n):
-        nearby.search(cities, index, city, -1, city, -1, 0.0)
-        partner[city], offers.key[city] = index.found[0], index.cost[0]
+        if links[city, 1] >= 0:
+            nearby.remove(index, city)
+        elif city <= far_end[city]:
+            paths, end = paths + 1, city
+    for city in range(cities.n):
+        if links[city, 1] < 0:
+            nearby.search(cities, index, city, -1, city, -1, 0.0)
+            partner[city], offers.key[city] = index.found[0], index.cost[0]
     queue.rebuild(offers)
-    edges, end = 0, 0
-    while edges < cities.n - 1:
+    while paths > 1:
         city = queue.first(offers)
         other = partner[city]
         if links[other, 1] >= 0 or other == far_end[city]:
@@ -66,14 +98,10 @@ def _join_paths(
             partner[city] = index.found[0]
             queue.put(offers, city, index.cost[0])
             continue
-        edges += 1
-        end, other_end = far_end[city], far_end[other]
-        far_end[end], far_end[other_end] = other_end, end
-        for one, two in ((city, other), (other, city)):
-            if links[one, 0] < 0:
-                links[one, 0] = two
-            else:
-                links[one, 1] = two
+        paths, end = paths - 1, far_end[city]
+        _link(links, far_end, city, other)
+        for one in (city, other):
+            if links[one, 1] >= 0:
                 nearby.remove(index, one)
                 queue.put(offers, one, np.inf)
     links[end, 1], links[far_end[end], 1] = far_end[end], end

@@ -6,7 +6,7 @@ import numpy as np
 
 from asel import jit
 from asel.tsp import christofides, construct, lin_kernighan, nearby, one_tree, rounding, segments, spanning
-from asel.tsp.instance import GREAT_CIRCLE, UNROUNDED, Instance, Tour
+from asel.tsp.instance import GEO, GREAT_CIRCLE, UNROUNDED, Instance, Tour
 from asel.tsp.kicks import kick_and_descend
 
 _PREPARED_PER_SECOND = 30_000  # cities for which Christofides' start and α-nearness repay their time, given a second
@@ -44,13 +44,11 @@ def lk(instance: Instance, seed: int, *, seconds: float = np.inf, kicks: int = 0
     """Iterated Lin–Kernighan for so many `seconds` or `kicks`. With neither: three kicks a city, within bounds."""
     deadline, n = jit.clock() + seconds, instance.size
     if instance.points is not None:
-        is_unrounded = instance.cities.metric in (UNROUNDED, GREAT_CIRCLE)
-        space = np.column_stack([instance.cities.x, instance.cities.y, instance.cities.z])
-        first, place_of = rounding.places(space, cell=0.0 if is_unrounded else _CELL)
+        cell = 0.0 if instance.cities.metric in (UNROUNDED, GEO, GREAT_CIRCLE) else _CELL
+        first, place_of = rounding.places(instance.points, cell)
         if n > _PREPARED_PER_SECOND * seconds or n - len(first) > _MOST_REPEATS:
-            # Tour one city of each place. Numbered leaf by leaf, neighbours are close in memory too.
-            by_leaf = nearby.index(instance.subset(first)).members
-            tour = by_leaf[_search(instance.subset(first[by_leaf]), seed, seconds, deadline, kicks)]
+            # Tour one city of each place. The places are sorted, so neighbours are close in memory too.
+            tour = _search(instance.subset(first), seed, seconds, deadline, kicks)
             return np.argsort(np.argsort(tour)[place_of], kind="stable")
     return _search(instance, seed, seconds, deadline, kicks)
 
@@ -65,10 +63,8 @@ def _search(instance: Instance, seed: int, seconds: float, deadline: float, kick
         ascent = one_tree.relax(instance, tree, tour, 50, 0.15 * seconds)
         state = lin_kernighan.search(instance, tour, ascent.toll, *one_tree.candidates(ascent, 5), 29)
     else:
-        tour = construct.greedy(instance)
-        if jit.clock() >= deadline:
-            return tour
-        state = lin_kernighan.search(instance, tour, np.zeros(n), *nearby.neighbours(instance, 5), 29)
+        near = nearby.neighbours(instance, 5)
+        state = lin_kernighan.search(instance, construct.greedy_on_neighbours(instance, *near), np.zeros(n), *near, 29)
         _descend(instance, state._replace(deepest=3), deadline)  # short chains gain the most in a second
         lin_kernighan.wake_all(instance.cities, state)
     _descend(instance, state, deadline)

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 import asel
+from asel.tsp import construct, nearby
 from support import matrix_of, random_tsp, rows
 
 
@@ -90,3 +91,13 @@ def test_the_costs_are_exactly_the_authors(data):
                 checked.add(row["file"])
 
     assert len(checked) == 100
+
+
+@pytest.mark.parametrize("count", [1, 3, 39])
+def test_greedy_on_neighbours_is_a_tour_and_with_all_of_them_greedys(count):
+    instance = asel.tsp_from_points(np.random.default_rng(count).random((40, 2)))
+
+    tour = construct.greedy_on_neighbours(instance, *nearby.neighbours(instance, count))
+
+    assert sorted(tour) == list(range(40))
+    assert count < 39 or tour.tolist() == construct.greedy(instance).tolist()
