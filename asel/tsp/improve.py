@@ -47,8 +47,9 @@ def lk(instance: Instance, seed: int, *, seconds: float = np.inf, kicks: int = 0
         cell = 0.0 if instance.cities.metric in (UNROUNDED, GEO, GREAT_CIRCLE) else _CELL
         first, place_of = rounding.places(instance.points, cell)
         if n > _PREPARED_PER_SECOND * seconds or n - len(first) > _MOST_REPEATS:
-            # Tour one city of each place. The places are sorted, so neighbours are close in memory too.
-            tour = _search(instance.subset(first), seed, seconds, deadline, kicks)
+            # Tour one city of each place. Numbered leaf by leaf, neighbours are close in memory too.
+            by_leaf = nearby.index(instance.subset(first)).members
+            tour = by_leaf[_search(instance.subset(first[by_leaf]), seed, seconds, deadline, kicks)]
             return np.argsort(np.argsort(tour)[place_of], kind="stable")
     return _search(instance, seed, seconds, deadline, kicks)
 
