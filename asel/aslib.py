@@ -133,6 +133,7 @@ def read_runs(
         "limit": limits,
         "objective": Text.filled(objective, len(rows)),
         "note": Text(["", f"no {measure} was recorded"], unrecorded.astype(np.int64)),
+        "grace": outcomes.grace(status, seconds, limits),
     }
 
 

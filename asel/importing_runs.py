@@ -16,7 +16,7 @@ from asel.roles import MISSING, Flags, Roles, blanked, check_dropped, has_number
 
 _OTHER_NAMES = {
     "objective": (), "family": (), "group": (), "reference": ("optimum", "best_known"), "reference_kind": (),
-    "repetition": ("run",), "seed": (), "limit": ("cutoff",), "note": ("notes", "comment"),
+    "repetition": ("run",), "seed": (), "limit": ("cutoff",), "grace": (), "note": ("notes", "comment"),
 }  # fmt: skip
 _TIMES = ("seconds", "runtime", "time")
 _VALUES = ("value", "cost", "score", "quality", "accuracy", "objective", "result")
@@ -79,9 +79,8 @@ def _read_table(roles: Roles, flags: Flags) -> Columns:
     own = "objective" in roles.taken
     if not timed and not own:  # beside a failure, a value is a placeholder
         value = np.where((status == OK) | (status == TIMEOUT) & (not flags.solved), value, np.nan)
-    status, remarks = outcomes.against_limit(
-        status, value, seconds, limit[row], timed=timed, trusted=own and not flags.limit
-    )
+    trusted = own and not flags.limit and "grace" in roles.taken
+    status, remarks = outcomes.against_limit(status, value, seconds, limit[row], timed=timed, trusted=trusted)
 
     not_run = absent & (flags.missing == "not-run" if flags.missing else ~words.isin("") & (not long))
     roles.remarks += remarks + outcomes.counts({
@@ -102,6 +101,7 @@ def _read_table(roles: Roles, flags: Flags) -> Columns:
         "limit": limit[row],
         "objective": Text.filled(objective, len(row)),
         "note": roles.text("note")[row],
+        "grace": outcomes.grace(status, seconds, limit[row]),
     }
     kept = ~not_run & ~algorithm.isin(*matching(algorithm.names, flags.drop))
     return _checked(replace(table, columns={})[row[kept]], {name: column[kept] for name, column in found.items()})

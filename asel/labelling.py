@@ -76,10 +76,11 @@ def label(runs: Runs, portfolio: Sequence[str] | None = None, limit: float | Non
 
 
 def _deadlines(runs: Runs, limits: Floats) -> Floats:
-    """The most seconds that each run may have taken. An anytime solver's value at its own limit always counts."""
+    """The most seconds that each run may have taken. An anytime solver's value at its limit comes a little late."""
     if runs.objective == "time":
         return limits
-    return np.where(limits == runs.limit, np.inf, _OVERSHOOT * limits)
+    grace = np.where(limits == runs.limit, runs.table.numbers("grace"), np.nan)
+    return np.fmax(limits + grace, _OVERSHOOT * limits)
 
 
 def _least(values: Floats, owner: Ints, owners: int) -> Floats:

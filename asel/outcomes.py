@@ -110,5 +110,10 @@ def against_limit(
     return np.select([counted, overdue], [OK, TIMEOUT], status), remarks
 
 
+def grace(status: Ints, seconds: Floats, limit: Floats) -> Floats:
+    """For the runs that count although they ended after their limit: by how much, rounded up."""
+    return np.where((status == OK) & (seconds > limit), np.ceil(seconds - limit), np.nan)
+
+
 def counts(rows_by_remark: dict[str, Bools]) -> list[str]:
     return [f"{remark} ({rows.sum()})" for remark, rows in rows_by_remark.items() if rows.any()]

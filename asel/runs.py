@@ -16,7 +16,7 @@ OBJECTIVES = ("min", "max", "min-abs", "max-abs", "time")
 REFERENCE_KINDS = ("", "optimal", "best_known", "best_run")
 _OPTIONAL = (
     "family", "group", "reference", "reference_kind", "repetition", "status", "value", "seconds", "limit", "objective",
-    "note",
+    "grace", "note", "fingerprint",
 )  # fmt: skip
 
 
@@ -34,7 +34,11 @@ class Runs:
 
 
 def read(paths: Sequence[str | Path], objective: str | None = None) -> Runs:
-    return parse(tables.read(paths, required=("instance", "algorithm"), optional=_OPTIONAL), objective)
+    return parse(read_table(paths), objective)
+
+
+def read_table(paths: Sequence[str | Path]) -> tables.Table:
+    return tables.read(paths, required=("instance", "algorithm"), optional=_OPTIONAL)
 
 
 def parse(table: tables.Table, objective: str | None = None) -> Runs:

@@ -9,20 +9,20 @@ import sys
 from argparse import Namespace
 from collections.abc import Sequence
 
-from asel import cli, exporting, features, labelling, labels, runs
+from asel import cli, copies, exporting, features, labelling, labels, runs
 from asel.learn import splits
 
 
 def export(args: Namespace) -> None:
     table = runs.read(args.runs)
     labelled = labels.from_columns(labelling.label(table), table.table.source)
+    described = features.read(args.features).of(labelled.instances)
+    labelled = copies.marked(labelled, described)
     if args.splits:
         parts = splits.read(args.splits, labelled)
     else:
         parts = splits.stratified(labelled, max(2, min(10, splits.group_numbers(labelled).max() + 1)), 1, args.seed)
-    exporting.write(
-        args.dir, table, features.read(args.features).of(labelled.instances), splits.to_columns(parts, labelled)
-    )
+    exporting.write(args.dir, table, described, splits.to_columns(parts, labelled))
 
 
 def main(argv: Sequence[str] | None = None) -> int:

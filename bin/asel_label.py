@@ -10,12 +10,19 @@ from argparse import Namespace
 from collections.abc import Sequence
 
 from asel import cli, crashes, labelling, runs
+from asel.errors import InputError
 
 
 def write_labels(args: Namespace) -> None:
-    given = runs.read(args.runs, args.objective)
-    kept = runs.complete(given, args.algorithms) if args.complete else given
-    table = labelling.label(kept, args.algorithms, args.limit, args.par)
+    read = runs.read_table(args.runs)
+    try:
+        given = runs.parse(read, args.objective)
+        kept = runs.complete(given, args.algorithms) if args.complete else given
+        table = labelling.label(kept, args.algorithms, args.limit, args.par)
+    except InputError as error:
+        if read.source == "stdin" and read.has("fingerprint"):
+            raise InputError(f"{error} (no run is lost: repeat asel-solve with --resume)") from None
+        raise
     for warning in crashes.warnings(table["algorithm"], table["ok_runs"], table["crashes"], table["note"]):
         cli.say(f"warning: {warning}")
     if args.complete:

@@ -83,16 +83,19 @@ def test_an_absolute_penalty_is_never_free_and_comes_from_its_own_instance(value
 @pytest.mark.parametrize(
     ("own_limit", "flags", "successes"),
     [
-        (60, [], [1, 1, 1, 0]),
-        (60, ["--limit", 60], [1, 1, 1, 0]),
-        (60, ["--limit", 30], [0, 0, 1, 0]),
-        ("", ["--limit", 60], [1, 0, 1, 0]),
-        (60, ["--objective", "time"], [0, 0, 1, 0]),
+        ("60,", [], [1, 0, 1, 0]),
+        ("60,5", [], [1, 1, 1, 0]),
+        ("60,5", ["--limit", 60], [1, 1, 1, 0]),
+        ("60,50", ["--limit", 30], [0, 0, 1, 0]),
+        (",", ["--limit", 60], [1, 0, 1, 0]),
+        ("60,5", ["--objective", "time"], [0, 0, 1, 0]),
     ],
 )
 def test_an_anytime_solvers_value_at_its_limit_counts(own_limit, flags, successes):
     runs = "a,ok,60.02", "b,ok,65", "c,ok,30.2", "d,timeout,60"
-    text = "instance,algorithm,status,seconds,value,limit\n" + "".join(f"x,{each},9,{own_limit}\n" for each in runs)
+    text = "instance,algorithm,status,seconds,value,limit,grace\n" + "".join(
+        f"x,{each},9,{own_limit}\n" for each in runs
+    )
 
     assert column(labels(text, *flags), "ok_runs") == successes
 

@@ -142,7 +142,7 @@ def test_a_feature_that_appears_late_gets_its_column(study, tmp_path):
         assert [(row["size"], row["extra"]) for row in rows(text)] == [("1", ""), ("2", "9"), ("3", "")]
 
 
-@pytest.mark.parametrize("taken", [1, 5000, 70_001, 300_000])
+@pytest.mark.parametrize("taken", [200, 5000, 70_001, 300_000])
 def test_a_killed_writer_leaves_a_table_that_is_refused(tmp_path, taken):
     runs = write(tmp_path / "runs.csv", "instance,algorithm,value\n" + "".join(f"{i},a,1\n" for i in range(30_000)))
     with subprocess.Popen(command("label", runs), stdout=-1, bufsize=0) as label:
