@@ -15,8 +15,8 @@ _SHUFFLES = 30
 _PREDICTIONS = 9000  # about this many in all: many instances or features get fewer shuffles, but at least one
 
 
-def accuracy(model: Model, raw: Floats, labels: Labels) -> float:
-    picks, _ = model.choose(model.scaler(raw), np.ones_like(labels.is_best))
+def accuracy(model: Model, features: Features, labels: Labels) -> float:
+    picks, _ = model.choose(model.scaler(model.encoder(features)), features.applicable(model.algorithms))
     hits = labels.is_best[np.arange(len(labels)), picks][labels.winner >= 0]
     return float(hits.mean()) if len(hits) else np.nan
 

@@ -143,7 +143,7 @@ def _details(fitted: fitting.Fitted, train: Dataset, test: Dataset, key: Row) ->
     summary = {
         "n_train": len(train.labels),
         "n_test": len(test.labels),
-        "train_accuracy": importance.accuracy(model, model.encoder(train.features), train.labels),
+        "train_accuracy": importance.accuracy(model, train.features, train.labels),
         "seconds": round(fitted.seconds, 3),
         "settings": _spelled(fitted.settings),
     }
