@@ -130,7 +130,8 @@ def stream_table(names: Sequence[str], batches: Iterable[Batch]) -> None:
 def stream_growing_table(names_of: Callable[[Rows], list[str]], batches: Iterator[Batch]) -> None:
     """Stream a table whose header follows from its first batch. If a later row adds a column, write it all again."""
     before, first = os.fstat(1), next(batches)
-    names, rows = names_of(first[0]), []
+    names = names_of(first[0])
+    rows: list[Mapping[str, Any]] = []
 
     def while_they_fit() -> Iterator[Batch]:
         for batch, upcoming in chain([first], batches):

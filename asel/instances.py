@@ -2,6 +2,7 @@
 
 import math
 import os
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, fields, replace
 from pathlib import Path
@@ -57,7 +58,8 @@ def _is_table(path: str) -> bool:
     if path == "-" or Path(path).is_fifo():
         return True
     names = csvfile.header(path) if files.unpacked_name(path).suffix.lower() in (".csv", ".tsv") else set()
-    return "path" in names or ("instance" in names and not names & {"x", "lat", "latitude"})
+    has_points = any(re.fullmatch(r"(.*_)?(x|lat|latitude)", name) for name in names)
+    return "path" in names or ("instance" in names and not has_points)
 
 
 def of_file(path: str) -> Entry:

@@ -83,7 +83,7 @@ def _on_cluster(work: Callable[..., Result], tasks: Tasks, address: str) -> Iter
         client = distributed.Client(address, timeout=10)
     except (OSError, ValueError) as error:
         raise InputError(f"--scheduler {address}: no Dask scheduler answers there: {error}") from None
-    unsubmitted, running = enumerate(tasks), set()
+    unsubmitted, running = enumerate(tasks), set[Any]()
     finished: queue.SimpleQueue[Any] = queue.SimpleQueue()
     with client:
         for _ in tasks:

@@ -4,7 +4,6 @@ from typing import Any
 
 import numpy as np
 
-from asel.arrays import Floats
 from asel.columns import Text
 from asel.features import Features
 from asel.labels import Labels
