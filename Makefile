@@ -20,7 +20,7 @@ SHELL := bash
 
 export PATH := $(if $(filter /%,$(VENV)),,$(CURDIR)/)$(VENV)/bin:$(PATH)
 INSTALLED := $(VENV)/installed
-CODE := $(INSTALLED) $(wildcard Makefile experiments/*.* bin/*.py asel/*.py asel/*/*.py asel/*/*.css)
+CODE := $(INSTALLED) Makefile $(wildcard experiments/*.*) $(shell find asel bin -name '*.py' -o -name '*.css')
 
 all: $(OUT)/summary.txt
 

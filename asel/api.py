@@ -4,10 +4,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from asel import jit, problems
+from asel import problems
 from asel.errors import InputError, lookup
-from asel.tsp.instance import from_matrix, from_points
-from asel.vrptw.instance import build
+from asel.problems import jit
+from asel.problems.tsp.instance import from_matrix, from_points
+from asel.problems.vrptw.instance import build
 
 tsp_from_matrix, tsp_from_points, vrptw_from_arrays = from_matrix, from_points, build
 

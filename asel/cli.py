@@ -13,8 +13,9 @@ from contextlib import suppress
 from itertools import chain
 from typing import Any, NoReturn, TypeVar
 
-from asel import __version__, columns
+from asel import __version__
 from asel.errors import InputError
+from asel.io import columns, csv_writer
 
 Item = TypeVar("Item")
 Rows = Sequence[Mapping[str, Any]]
@@ -111,7 +112,7 @@ def write_text(blocks: Iterable[str]) -> None:
 
 
 def write_table(table: columns.Columns) -> None:
-    write_text(columns.blocks(table))
+    write_text(csv_writer.blocks(table))
 
 
 def stream_table(names: Sequence[str], batches: Iterable[Batch]) -> None:
@@ -119,10 +120,10 @@ def stream_table(names: Sequence[str], batches: Iterable[Batch]) -> None:
 
     So a table whose writer was killed always ends in a short row, which no later stage takes for finished.
     """
-    text, begun = columns.format_row(names), 0
+    text, begun = csv_writer.format_row(names), 0
     for batch, upcoming in batches:
-        text += "".join(columns.format_row(map(row.get, names)) for row in batch)[begun:]
-        opening = "" if upcoming is None or os.isatty(1) else columns.format_cell(upcoming) + ","
+        text += "".join(csv_writer.format_row(map(row.get, names)) for row in batch)[begun:]
+        opening = "" if upcoming is None or os.isatty(1) else csv_writer.format_cell(upcoming) + ","
         _emit(text + opening)
         text, begun = "", len(opening)
 

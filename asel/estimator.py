@@ -8,11 +8,16 @@ from typing import Any, Self
 
 import numpy as np
 
-from asel import columns, display, frames, predictions, scores
+from asel import frames
 from asel.errors import InputError
-from asel.learn import fitting, screening, selectors, splits, storage, training
-from asel.learn.model import Model
-from asel.parallel import Pool
+from asel.io import columns
+from asel.learn import cross_validation, dataset, fitting, recipes, splits
+from asel.model import screening, storage
+from asel.model.model import Model
+from asel.running.parallel import Pool
+from asel.scoring import metrics, outcomes
+from asel.stages import predict
+from asel.tables.folds import NOTHING_HELD_OUT
 
 _USUAL_SHARE = 0.15  # of ordinary instances one in twenty is unfamiliar, and by chance a few more
 
@@ -35,7 +40,7 @@ class Selector:
     def fit(self, X: Any, y: Any, *, groups: Any = None, families: Any = None, references: Any = None) -> Self:
         """`references` are best known values, from which gaps are measured."""
         data, chosen, options = self._prepare(X, y, groups, families, references)
-        [fit] = training.fits([chosen], data, [splits.NOTHING_HELD_OUT], options, Pool())
+        [fit] = cross_validation.fits([chosen], data, [NOTHING_HELD_OUT], options, Pool())
         assert fit.model
         self.model_: Model = fit.model
         return self
@@ -72,7 +77,7 @@ class Selector:
         features = frames.to_features(X, model.feature_order)
         frames.require_same_rows(X, y, len(features), len(labels))
         picks = frames.to_table("X", model.predict(features))
-        return -float(predictions.join(picks, labels).loss.mean())
+        return -float(outcomes.join(picks, labels).loss.mean())
 
     def cross_validate(
         self, X: Any, y: Any, *, folds: int = 5, repeats: int = 1, jobs: int = 1,
@@ -80,11 +85,11 @@ class Selector:
     ) -> dict[str, Any]:  # fmt: skip
         """The scores of asel-evaluate --by selector, on stratified folds."""
         data, chosen, options = self._prepare(X, y, groups, families, references)
-        fits = training.fits(
+        fits = cross_validation.fits(
             [chosen], data, splits.stratified(data.labels, folds, repeats, self.seed), options, Pool(jobs)
         )
         table = frames.to_table("predictions", columns.concatenate([fit.predictions for fit in fits]))
-        return _filled_rows(scores.by_selector(predictions.join(table, data.labels), data.labels))[0]
+        return _filled_rows(metrics.by_selector(outcomes.join(table, data.labels), data.labels))[0]
 
     def save(self, path: str | Path) -> None:
         storage.save(self._model(), path)
@@ -96,7 +101,7 @@ class Selector:
 
     def _prepare(
         self, X: Any, y: Any, groups: Any, families: Any, references: Any
-    ) -> tuple[training.Dataset, selectors.Selector, fitting.Options]:
+    ) -> tuple[dataset.Dataset, recipes.Recipe, fitting.Options]:
         if not (0 < self.level < 1 and 0 <= self.seed < 2**31):
             raise InputError(f"level {self.level} must be between 0 and 1, and seed {self.seed} from 0 to 2147483647")
         if self.limit is not None and self.objective != "time":
@@ -110,9 +115,9 @@ class Selector:
             frames.to_labels(y, self.algorithms, self.objective, self.limit, about),
         )
         frames.require_same_rows(X, y, len(features), len(labels))
-        learner = selectors.default(self.objective) if self.learner is None else self.learner
-        chosen = selectors.parse(learner) if isinstance(learner, str) else selectors.around(learner)
-        return training.dataset(labels, features), chosen, fitting.Options(self.seed, self.level)
+        learner = recipes.default(self.objective) if self.learner is None else self.learner
+        chosen = recipes.parse(learner) if isinstance(learner, str) else recipes.around(learner)
+        return dataset.join(labels, features), chosen, fitting.Options(self.seed, self.level)
 
     def get_params(self, deep: bool = True) -> dict[str, Any]:
         return {field.name: getattr(self, field.name) for field in fields(self)}
@@ -131,7 +136,7 @@ def _screened(model: Model, X: Any, *, warn_unfamiliar: bool) -> dict[str, Any]:
     """The predictions table. Warnings point at the line that called the selector."""
     table, faults = screening.predict(model, frames.to_features(X, model.feature_order))
     if warn_unfamiliar and _is_unusual(model, table):
-        faults.append(f"rows of X are {display.unfamiliar(table)}")
+        faults.append(f"rows of X are {predict.unfamiliar(table)}")
     for fault in faults:
         warnings.warn(fault, stacklevel=3)
     return table

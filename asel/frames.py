@@ -5,9 +5,11 @@ from typing import Any
 
 import numpy as np
 
-from asel import columns, csvfile, features, labelling, labels, numerals, runs, tables
-from asel.columns import Text
 from asel.errors import InputError
+from asel.io import columns, csv_reader, numerals, sheet
+from asel.io.columns import Text
+from asel.stages import label
+from asel.tables import features, labels, runs
 
 
 def named_columns(data: Any, names: Sequence[str] | None, prefix: str) -> dict[str, Any]:
@@ -33,13 +35,13 @@ def _text(column: Any) -> Text:
     return Text.of("" if cell is None or str(cell) in ("nan", "<NA>") else str(cell) for cell in column)
 
 
-def to_table(name: str, data: Mapping[str, Any]) -> tables.Table:
+def to_table(name: str, data: Mapping[str, Any]) -> sheet.Sheet:
     """An error's place is the row's number, from 0."""
     cells = {key: _text(column) for key, column in data.items()}
     if len(lengths := set(map(len, cells.values()))) != 1 or 0 in lengths:
         raise InputError(f"{name}: needs columns of one length, with at least one row, not of {sorted(lengths)}")
     rows = lengths.pop()
-    return tables.Table(cells, [tables.Source(name, ",")], np.zeros(rows, np.int64), np.arange(rows))
+    return sheet.Sheet(cells, [sheet.Source(name, ",")], np.zeros(rows, np.int64), np.arange(rows))
 
 
 def _row_names(count: int) -> list[str]:
@@ -48,7 +50,7 @@ def _row_names(count: int) -> list[str]:
 
 def _instance_column(data: Any) -> list[str] | None:
     named = named_columns(data, None, "")
-    return next((_text(named[name]).tolist() for name in named if csvfile.fold(name) == "instance"), None)
+    return next((_text(named[name]).tolist() for name in named if csv_reader.fold(name) == "instance"), None)
 
 
 def _naming_index(data: Any) -> list[str] | None:
@@ -86,7 +88,7 @@ def to_labels(
     results = named_columns(y, names, "")
     if names is not None and (len(set(names)) < len(names) or not set(names) <= results.keys()):
         raise InputError(f"algorithms must be distinct names among y's columns: {', '.join(results)}")
-    results = {name: results[name] for name in names or results if csvfile.fold(name) != "instance"}
+    results = {name: results[name] for name in names or results if csv_reader.fold(name) != "instance"}
     wide = to_table("y", results | {f" {name}": column for name, column in about.items() if column is not None})
     row, algorithm = np.divmod(np.arange(len(wide) * len(results)), len(results))
     measured = np.column_stack([wide.numbers(name, infinite=True) for name in results]).ravel()
@@ -99,4 +101,4 @@ def to_labels(
         "objective": Text.filled(objective, len(row)),
         **{name: wide.text(f" {name}")[row] for name, column in about.items() if column is not None},
     }
-    return labels.from_columns(labelling.label(runs.parse(to_table("y", long)), limit=limit), "y")
+    return labels.from_columns(label.from_runs(runs.parse(to_table("y", long)), limit=limit), "y")

@@ -9,8 +9,9 @@ import tempfile
 from argparse import Namespace
 from pathlib import Path
 
-from asel import cli, columns, display, files
+from asel import cli
 from asel.errors import lookup
+from asel.io import columns, display, files
 from bench import scripts, solvers
 
 BENCHMARKS = {

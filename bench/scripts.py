@@ -9,9 +9,9 @@ from statistics import fmean
 
 import numpy as np
 
-from asel import columns, files, tables
-from asel.columns import Text
-from asel.parallel import Pool
+from asel.io import csv_writer, files, sheet
+from asel.io.columns import Text
+from asel.running.parallel import Pool
 from bench.measure import Rows, cpu_ms, shell
 
 ROOT = Path(__file__).parent.parent
@@ -57,14 +57,14 @@ def _write_runs(folder: Path, runs: int, repetitions: int) -> None:
         "value": rng.uniform(1000, 2000, runs), "seconds": rng.uniform(0, 60, runs).round(7),
         "limit": np.full(runs, 60), "objective": Text.filled("min", runs), "note": blank,
     }  # fmt: skip
-    files.write(folder / "runs.csv", columns.csv_text(table))
+    files.write(folder / "runs.csv", csv_writer.csv_text(table))
     selector, instance = np.indices((10, count)).reshape(2, -1)
     picks = {"selector": Text(solvers, selector), "fold": instance % 10 + 1, "instance": Text(names, instance)}
     picks |= {
         "algorithm": Text(solvers, rng.integers(10, size=len(instance))),
         "confidence": rng.random(len(instance)).round(6),
     }
-    files.write(folder / "predictions.csv", columns.csv_text(picks))
+    files.write(folder / "predictions.csv", csv_writer.csv_text(picks))
 
 
 def _reader_seconds(folder: Path, *names: str) -> float:
@@ -140,7 +140,7 @@ def make_all(data: Path, folder: Path) -> Rows:
 def workloads(data: Path, folder: Path) -> Rows:
     """Whole jobs. Compiled code is cached, but for the first use."""
     public, rows = shlex.quote(str(data)), []
-    named = set(tables.read([data / "tsp-paper" / "dataset.csv"]).text("file").names)
+    named = set(sheet.read([data / "tsp-paper" / "dataset.csv"]).text("file").names)
     paths = shlex.join(str(path) for path in (data / "tsplib").glob("*.tsp") if path.stem in named)
     shell(f"asel-import instances {public}/solomon/*.txt --customers 25 50 100 --dir solomon > solomon.csv", folder)
     everything = (
@@ -169,12 +169,12 @@ def _race(scenario: Path, folder: Path) -> dict | None:
     folder.mkdir()
     source = shlex.quote(str(scenario))
     shell(f"for t in runs features folds; do asel-import $t {source} > $t.csv; done", folder)
-    if tables.read([folder / "runs.csv"]).text("objective").at(0) != "time":
+    if sheet.read([folder / "runs.csv"]).text("objective").at(0) != "time":
         return None
     train = "asel-label runs.csv | tee labels.csv | asel-train --features features.csv --splits folds.csv"
     cost = shell(f"{train} | asel-evaluate --labels labels.csv --by selector > scores.csv", folder)
     printed = subprocess.check_output([sys.executable, "-m", "bench.asf_peer", scenario], cwd=ROOT).split()
-    closed = tables.read([folder / "scores.csv"]).numbers("gap_closed")[0]
+    closed = sheet.read([folder / "scores.csv"]).numbers("gap_closed")[0]
     theirs = dict(zip(("asf", "asf_presolved", "asf_seconds"), map(float, printed[1:]), strict=True))
     return {"scenario": scenario.name, "blend+schedule": closed, "asel_seconds": cost.cpu_seconds, **theirs}
 

@@ -11,7 +11,7 @@ import numpy as np
 from ortools.constraint_solver import pywrapcp, routing_enums_pb2
 
 import asel
-from asel import listing
+from asel.stages import import_
 from bench import plain_annealing
 from bench.measure import Rows, cpu_ms
 
@@ -34,7 +34,7 @@ SEARCHED = {
 
 
 def _optima(data: Path) -> dict[str, float]:
-    return {name: value for name, (value, _) in listing.read_references(str(data / "tsplib" / "solutions")).items()}
+    return {name: value for name, (value, _) in import_.read_references(str(data / "tsplib" / "solutions")).items()}
 
 
 def _matrix(instance) -> np.ndarray:

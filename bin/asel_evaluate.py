@@ -12,24 +12,28 @@ import sys
 from argparse import Namespace
 from collections.abc import Sequence
 
-from asel import cli, display, features, labels, portfolio, predictions, scores
+from asel import cli
+from asel.io import display
 from asel.report import verdict
+from asel.scoring import headroom, metrics
+from asel.scoring.outcomes import join
+from asel.tables import features, labels, predictions
 
 
-def evaluate(args: Namespace) -> None:
+def write_scores(args: Namespace) -> None:
     piped = args.by != "portfolio" or args.predictions
     table = predictions.read(args.predictions) if piped else None
     labelled = labels.read(args.labels)
-    outcomes = predictions.join(table, labelled) if table else None
+    outcomes = join(table, labelled) if table else None
     described = features.read(args.features).of(labelled.instances) if args.features else None
-    room = portfolio.headroom(labelled, described, outcomes)
+    room = headroom.measure(labelled, described, outcomes)
     if args.by == "portfolio" or outcomes is None:
-        cli.write_table(found := portfolio.contributions(labelled, room))
+        cli.write_table(found := headroom.contributions(labelled, room))
         summary = display.table(found, ("algorithm", "loss", "failed", "wins", "sole_wins", "marginal"))
     else:
-        cli.write_table(found := scores.VIEWS[args.by](outcomes, labelled))
+        cli.write_table(found := metrics.VIEWS[args.by](outcomes, labelled))
         summary = display.table(
-            found if args.by == "selector" else scores.by_selector(outcomes, labelled), display.SCORE_COLUMNS
+            found if args.by == "selector" else metrics.by_selector(outcomes, labelled), display.SCORE_COLUMNS
         )
     for warning in labelled.warnings:
         cli.say(f"warning: {warning}")
@@ -45,8 +49,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     parser.add_argument(
         "--features", action="append", metavar="FEATURES.csv", help="for their cost, and to tell copies of an instance"
     )
-    parser.add_argument("--by", choices=(*scores.VIEWS, "portfolio"), default="split", help="the key (default: split)")
-    return cli.run(evaluate, parser, argv)
+    parser.add_argument("--by", choices=(*metrics.VIEWS, "portfolio"), default="split", help="the key (default: split)")
+    return cli.run(write_scores, parser, argv)
 
 
 if __name__ == "__main__":

@@ -9,20 +9,22 @@ import sys
 from argparse import Namespace
 from collections.abc import Sequence
 
-from asel import cli, copies, exporting, features, labelling, labels, runs
+from asel import cli
 from asel.learn import splits
+from asel.stages import export, label
+from asel.tables import features, folds, labels, runs
 
 
-def export(args: Namespace) -> None:
+def write_scenario(args: Namespace) -> None:
     table = runs.read(args.runs)
-    labelled = labels.from_columns(labelling.label(table), table.table.source)
+    labelled = labels.from_columns(label.from_runs(table), table.table.source)
     described = features.read(args.features).of(labelled.instances)
-    labelled = copies.marked(labelled, described)
+    labelled = folds.with_copies(labelled, described)
     if args.splits:
-        parts = splits.read(args.splits, labelled)
+        parts = folds.read(args.splits, labelled)
     else:
-        parts = splits.stratified(labelled, max(2, min(10, splits.group_numbers(labelled).max() + 1)), 1, args.seed)
-    exporting.write(args.dir, table, described, splits.to_columns(parts, labelled))
+        parts = splits.stratified(labelled, max(2, min(10, folds.group_numbers(labelled).max() + 1)), 1, args.seed)
+    export.write(args.dir, table, described, folds.to_columns(parts, labelled))
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -32,7 +34,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     parser.add_argument("--splits", metavar="FILE", help="the scenario's folds (default: ten stratified ones)")
     parser.add_argument("--dir", required=True, metavar="DIR", help="the scenario's folder")
     cli.add_seed(parser)
-    return cli.run(export, parser, argv)
+    return cli.run(write_scenario, parser, argv)
 
 
 if __name__ == "__main__":

@@ -13,17 +13,19 @@ import sys
 from argparse import Namespace
 from collections.abc import Sequence
 
-from asel import cli, commands, featurizing, instances
-from asel.parallel import Pool
+from asel import cli
+from asel.running import commands, inputs
+from asel.running.parallel import Pool
+from asel.stages import featurize
 
 
-def featurize(args: Namespace) -> None:
+def write_features(args: Namespace) -> None:
     own = [commands.Command(commands.split(text), args.memory) for text in args.command]
-    setup = featurizing.Setup(args.set or (None if own else "all"), own, args.seed, args.limit)
-    entries = instances.read(args.instances, built_in=setup.feature_set is not None)
-    batches = featurizing.run_in_order(entries, setup, Pool(args.jobs, args.scheduler), args.resume)
-    described = featurizing.once_described(cli.progress(batches, len(entries)), entries)
-    cli.stream_growing_table(featurizing.column_names, described)
+    setup = featurize.FeatureSetup(args.set or (None if own else "all"), own, args.seed, args.limit)
+    entries = inputs.read(args.instances, built_in=setup.feature_set is not None)
+    batches = featurize.run_in_order(entries, setup, Pool(args.jobs, args.scheduler), args.resume)
+    described = featurize.once_described(cli.progress(batches, len(entries)), entries)
+    cli.stream_growing_table(featurize.column_names, described)
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -38,7 +40,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     cli.add_resume(parser)
     cli.add_seed(parser)
     cli.add_jobs(parser)
-    return cli.run(featurize, parser, argv)
+    return cli.run(write_features, parser, argv)
 
 
 if __name__ == "__main__":

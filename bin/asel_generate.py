@@ -11,14 +11,16 @@ import sys
 from argparse import Namespace
 from collections.abc import Sequence
 
-from asel import cli, generating, instances, problems
-from asel.parallel import Pool
+from asel import cli, problems
+from asel.running.parallel import Pool
+from asel.stages import generate
+from asel.tables import instances
 
 
-def generate(args: Namespace) -> None:
-    plan = generating.plan(args.problem, args.families, args.sizes, args.count)
+def write_instances(args: Namespace) -> None:
+    plan = generate.plan(args.problem, args.families, args.sizes, args.count)
     tasks = [(args.problem, *each, args.seed, args.dir or f"out/{args.problem}") for each in plan]
-    entries = cli.progress(Pool(args.jobs).map(generating.generate, tasks), len(tasks))
+    entries = cli.progress(Pool(args.jobs).map(generate.make, tasks), len(tasks))
     cli.write_table(instances.to_columns(list(entries)))
 
 
@@ -35,7 +37,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     parser.add_argument(
         "--seed", type=cli.seed, default=0, metavar="N", help="default: 0; the shipped models were trained on seed 1"
     )
-    return cli.run(generate, parser, argv)
+    return cli.run(write_instances, parser, argv)
 
 
 if __name__ == "__main__":

@@ -20,11 +20,14 @@ from dataclasses import fields
 from functools import partial
 from pathlib import Path
 
-from asel import aslib, cli, importing, importing_runs, instances, listing, problems, runs
+from asel import cli, problems
 from asel.errors import InputError
-from asel.roles import Flags
+from asel.foreign import aslib, descriptors, results
+from asel.foreign.roles import Flags
+from asel.stages import import_
+from asel.tables import instances, runs
 
-_READERS = {"runs": importing_runs.read, "features": importing.read_features, "folds": importing.read_folds}
+_READERS = {"runs": results.read, "features": descriptors.read_features, "folds": import_.read_folds}
 _TABLE_FLAGS = {
     "runs": [field.name for field in fields(Flags)],
     "features": ["instance", "columns", "drop"],
@@ -51,9 +54,9 @@ def import_table(args: Namespace) -> None:
 def _import_instances(args: Namespace) -> None:
     if not args.inputs:
         raise InputError("name the instance files; --help has an example")
-    references = listing.read_references(args.references, args.reference_kind) if args.references else {}
+    references = import_.read_references(args.references, args.reference_kind) if args.references else {}
     problem = "" if args.problem == "none" else args.problem
-    how = listing.Import(problem, args.family, references, args.max_size, args.customers, args.dir)
+    how = import_.Import(problem, args.family, references, args.max_size, args.customers, args.dir)
     entries = [entry for path in cli.progress(args.inputs, len(args.inputs)) for entry in how.entries(path)]
     if not entries:
         raise InputError(f"no instance is within --max-size {args.max_size}")

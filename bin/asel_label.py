@@ -9,8 +9,10 @@ import sys
 from argparse import Namespace
 from collections.abc import Sequence
 
-from asel import cli, crashes, labelling, runs
+from asel import cli
 from asel.errors import InputError
+from asel.stages import label
+from asel.tables import labels, runs
 
 
 def write_labels(args: Namespace) -> None:
@@ -18,12 +20,12 @@ def write_labels(args: Namespace) -> None:
     try:
         given = runs.parse(read, args.objective)
         kept = runs.complete(given, args.algorithms) if args.complete else given
-        table = labelling.label(kept, args.algorithms, args.limit, args.par)
+        table = label.from_runs(kept, args.algorithms, args.limit, args.par)
     except InputError as error:
         if read.source == "stdin" and read.has("fingerprint"):
             raise InputError(f"{error} (no run is lost: repeat asel-solve with --resume)") from None
         raise
-    for warning in crashes.warnings(table["algorithm"], table["ok_runs"], table["crashes"], table["note"]):
+    for warning in labels.crash_warnings(table["algorithm"], table["ok_runs"], table["crashes"], table["note"]):
         cli.say(f"warning: {warning}")
     if args.complete:
         total, complete = len(given.instance.names), len(kept.instance.names)

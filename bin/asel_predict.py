@@ -9,15 +9,17 @@ import sys
 from argparse import Namespace
 from collections.abc import Sequence
 
-from asel import cli, display, features
-from asel.learn import screening, storage
+from asel import cli
+from asel.model import screening, storage
+from asel.stages import predict
+from asel.tables import features
 
 
-def predict(args: Namespace) -> None:
+def write_predictions(args: Namespace) -> None:
     described = features.read(args.features)
     found, faults = screening.predict(storage.load(args.model), described)
     cli.write_table(found)
-    cli.say(display.advice(found))
+    cli.say(predict.advice(found))
     for fault in faults:
         cli.say(f"warning: {fault}")
 
@@ -28,7 +30,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     parser.add_argument(
         "--model", required=True, metavar="MODEL", help="a file from asel-train --save, or the shipped tsp or vrptw"
     )
-    return cli.run(predict, parser, argv)
+    return cli.run(write_predictions, parser, argv)
 
 
 if __name__ == "__main__":

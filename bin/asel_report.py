@@ -14,18 +14,19 @@ from argparse import Namespace
 from collections.abc import Sequence
 from pathlib import Path
 
-from asel import cli, drawings
+from asel import cli
 from asel.errors import InputError
 from asel.report import page, sections, study
+from asel.stages import report
 
 
-def report(args: Namespace) -> None:
+def write_report(args: Namespace) -> None:
     paths, folder = study.locate(args.folder, vars(args)), Path(args.folder or ".")
     if args.solutions and "instances" not in paths:
         raise InputError("--solutions needs --instances, for the places")
     solutions = Path(args.solutions or folder / "solutions")
     found = (
-        drawings.find(paths["instances"], solutions)
+        report.find_drawings(paths["instances"], solutions)
         if "instances" in paths and (args.solutions or solutions.is_dir())
         else ()
     )
@@ -50,7 +51,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     parser.add_argument("--title", help="default: the name of the labels' folder")
     parser.add_argument("--format", choices=("html", "markdown", "latex"), default="html", help="default: html")
     parser.add_argument("--figures", metavar="DIR", help="also save each figure here, as PDF")
-    return cli.run(report, parser, argv)
+    return cli.run(write_report, parser, argv)
 
 
 if __name__ == "__main__":

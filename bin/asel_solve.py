@@ -13,12 +13,16 @@ import sys
 from argparse import Namespace
 from collections.abc import Sequence
 
-from asel import cli, commands, instances, old_runs, predictions, runs, solving
+from asel import cli
 from asel.errors import InputError
-from asel.parallel import Pool
+from asel.running import commands, inputs
+from asel.running.jobs import RunSetup
+from asel.running.parallel import Pool
+from asel.stages import solve
+from asel.tables import predictions, runs
 
 
-def solve(args: Namespace) -> None:
+def write_runs(args: Namespace) -> None:
     if args.picks and args.algorithms:
         raise InputError("give --picks or --algorithms, not both")
     if args.solutions and args.command and not (args.algorithms or args.picks):
@@ -27,18 +31,18 @@ def solve(args: Namespace) -> None:
         raise InputError("--memory limits a --command, and there is none")
     own = commands.named(args.command, args.memory, args.ok_status)
     built_in = not own or bool(set(args.algorithms) - own.keys())
-    entries = instances.read(args.instances, built_in=built_in)
+    entries = inputs.read(args.instances, built_in=built_in)
     for entry in entries if built_in else ():
-        instances.require_built_in(entry)
-    setup = solving.Setup(args.seed, args.limit, args.objective, own, args.solutions)
+        inputs.require_built_in(entry)
+    setup = RunSetup(args.seed, args.limit, args.objective, own, args.solutions)
     if args.picks:
-        schedules = solving.picked(entries, predictions.read_picks(args.picks), args.picks)
+        schedules = solve.picked(entries, predictions.read_picks(args.picks), args.picks)
     else:
-        schedules = solving.each_alone(entries, [*args.algorithms, *own])
-    jobs = solving.plan(schedules, args.repetitions, setup)
-    batches = old_runs.run_in_order(jobs, setup, Pool(args.jobs, args.scheduler), args.resume)
-    batches = solving.refusing_bad_files(batches, at_once=len(entries) == 1)
-    cli.stream_table(solving.COLUMNS, cli.progress(batches, len(jobs)))
+        schedules = solve.each_alone(entries, [*args.algorithms, *own])
+    jobs = solve.plan(schedules, args.repetitions, setup)
+    batches = solve.run_in_order(jobs, setup, Pool(args.jobs, args.scheduler), args.resume)
+    batches = solve.refusing_bad_files(batches, at_once=len(entries) == 1)
+    cli.stream_table(runs.COLUMNS, cli.progress(batches, len(jobs)))
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -58,7 +62,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     cli.add_resume(parser)
     cli.add_seed(parser)
     cli.add_jobs(parser)
-    return cli.run(solve, parser, argv)
+    return cli.run(write_runs, parser, argv)
 
 
 if __name__ == "__main__":

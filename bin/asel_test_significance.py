@@ -12,12 +12,16 @@ import sys
 from argparse import Namespace
 from collections.abc import Sequence
 
-from asel import cli, display, significance, statistics
+from asel import cli
+from asel.io import display
+from asel.scoring import significance
+from asel.stages import test_significance
+from asel.tables.scores import read
 
 
 def write_tests(args: Namespace) -> None:
-    scores = significance.read(args.scores, args.metrics)
-    tests = significance.run_tests(scores, args.metrics, args.baseline, args.correction, args.alpha)
+    scores = read(args.scores, args.metrics)
+    tests = test_significance.run_tests(scores, args.metrics, args.baseline, args.correction, args.alpha)
     cli.write_table(tests)
     if sys.stderr.isatty() and not sys.stdout.isatty():
         cli.say(display.table(tests, ("metric", "test", "selector", "baseline", "difference", "p_adjusted")))
@@ -28,7 +32,9 @@ def main(argv: Sequence[str] | None = None) -> int:
     parser.add_argument("scores", nargs="*", metavar="SCORES.csv", help="by split or by instance (default: stdin)")
     parser.add_argument("--baseline", metavar="SELECTOR", help="default: the first")
     parser.add_argument("--metrics", nargs="+", metavar="COLUMN", help="default: accuracy, loss and those of the gap")
-    parser.add_argument("--correction", choices=statistics.CORRECTIONS, default="holm", help="within a metric and test")
+    parser.add_argument(
+        "--correction", choices=significance.CORRECTIONS, default="holm", help="within a metric and test"
+    )
     parser.add_argument("--alpha", type=cli.fraction, default=0.05, help="the significance level (default: 0.05)")
     return cli.run(write_tests, parser, argv)
 

@@ -11,47 +11,51 @@ import sys
 from argparse import Namespace
 from collections.abc import Sequence
 
-from asel import cli, columns, features, labels, tables
+from asel import cli
 from asel.errors import InputError
-from asel.learn import fitting, selectors, splits, storage, training
-from asel.parallel import Pool
+from asel.io import columns, sheet
+from asel.learn import cross_validation, dataset, fitting, recipes, splits
+from asel.model import storage
+from asel.running.parallel import Pool
+from asel.stages import train
+from asel.tables import features, folds, labels
 
 
-def train(args: Namespace) -> None:
+def write_predictions(args: Namespace) -> None:
     table = labels.read_table(args.labels, also=[name for name in (args.group, args.leave_out) if name])
     labelled = labels.parse(table)
     described = features.read(args.features) if args.features else features.without_columns(labelled.instances)
-    data = training.dataset(labelled, described, args.drop)
+    data = dataset.join(labelled, described, args.drop)
     if args.group:
-        data = data.grouped_by(training.column(args.group, table, data))
-    chosen = selectors.parse_all(args.selectors, labelled.objective)
+        data = data.grouped_by(train.column(args.group, table, data))
+    chosen = recipes.parse_all(args.selectors, labelled.objective)
     if args.save and len(chosen) > 1:
         raise InputError("--save stores one selector; name just one")
     if args.save and args.oracle:
         raise InputError("--oracle does not go with --save: a stored model cannot know the winner")
     if args.repeats > 1 and (args.save or args.splits or args.leave_out):
         raise InputError("--repeats does not go with --save, --splits or --leave-out: every repeat would be the same")
-    untuned = training.untunable(chosen) if args.tune else []
+    untuned = train.untunable(chosen) if args.tune else []
     parts, options = _splits(args, table, data), fitting.Options(args.seed, args.level, args.tune, args.oracle)
     pool = Pool(args.jobs, args.scheduler)
-    done = training.fits(chosen, data, parts, options, pool, details=bool(args.details), progress=cli.progress)
+    done = cross_validation.fits(chosen, data, parts, options, pool, details=bool(args.details), progress=cli.progress)
     if untuned:
         cli.say(f"Left untuned, having nothing to tune: {', '.join(untuned)}.")
     if args.details:
-        training.write_details(done, data, args.details)
+        train.write_details(done, data, args.details)
     if model := done[0].model:
         storage.save(model, args.save, data.hashes())
     else:
         cli.write_table(columns.concatenate([fit.predictions for fit in done]))
 
 
-def _splits(args: Namespace, table: tables.Table, data: training.Dataset) -> list[splits.Split]:
+def _splits(args: Namespace, table: sheet.Sheet, data: dataset.Dataset) -> list[folds.Split]:
     if args.save:
-        return [splits.NOTHING_HELD_OUT]
+        return [folds.NOTHING_HELD_OUT]
     if args.splits:
-        return splits.read(args.splits, data.labels)
+        return folds.read(args.splits, data.labels)
     if args.leave_out:
-        return splits.leave_out(data.labels, training.column(args.leave_out, table, data))
+        return splits.leave_out(data.labels, train.column(args.leave_out, table, data))
     if args.holdout:
         return splits.holdout(data.labels, args.holdout, args.repeats, args.seed)
     return splits.stratified(data.labels, args.folds or 5, args.repeats, args.seed)
@@ -61,7 +65,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     parser = cli.parser("asel-train", __doc__)
     parser.add_argument("labels", nargs="*", metavar="LABELS.csv", help="label tables (default: stdin)")
     parser.add_argument("--features", action="append", metavar="FEATURES.csv", help="repeat it to concatenate tables")
-    known = f"of {', '.join(selectors.LEARNERS)}; with +{', +'.join(selectors.ADDITIONS)}"
+    known = f"of {', '.join(recipes.LEARNERS)}; with +{', +'.join(recipes.ADDITIONS)}"
     parser.add_argument("--selectors", nargs="+", metavar="SELECTOR", help=known)
     one = parser.add_mutually_exclusive_group()
     one.add_argument("--folds", type=cli.count, metavar="K", help="stratified cross-validation (the default, with 5)")
@@ -78,7 +82,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     parser.add_argument("--details", metavar="DIR", help="write fits, tuning, importance and collinearity tables")
     cli.add_seed(parser)
     cli.add_jobs(parser)
-    return cli.run(train, parser, argv)
+    return cli.run(write_predictions, parser, argv)
 
 
 if __name__ == "__main__":

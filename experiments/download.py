@@ -12,9 +12,10 @@ from pathlib import Path
 from urllib.parse import quote
 from urllib.request import urlopen
 
-from asel import cli, columns, files, tables
+from asel import cli
 from asel.errors import InputError
-from asel.parallel import Pool
+from asel.io import columns, files, sheet
+from asel.running.parallel import Pool
 
 
 def fetch(url: str, target: Path, sha256: str) -> None:
@@ -31,7 +32,7 @@ def fetch(url: str, target: Path, sha256: str) -> None:
 
 
 def download(args: Namespace) -> None:
-    rows = columns.to_rows(tables.read([args.sources], required=("file", "source", "sha256")).columns)
+    rows = columns.to_rows(sheet.read([args.sources], required=("file", "source", "sha256")).columns)
     tasks = [(f"{args.host}/{quote(row['source'])}", Path(args.folder, row["file"]), row["sha256"]) for row in rows]
     list(cli.progress(Pool(4).map(fetch, tasks, threads=True), len(tasks)))
     cli.say(f"{len(tasks)} files are in {args.folder}")

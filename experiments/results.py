@@ -8,14 +8,17 @@ import sys
 from argparse import Namespace
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
-from asel import cli, columns, display, labels, numerals, predictions, scores, tables
+from asel import cli
 from asel.arrays import Groups
+from asel.io import columns, display, numerals, sheet
+from asel.io.columns import Row
+from asel.scoring import metrics
+from asel.scoring.outcomes import join
+from asel.tables import labels, predictions
 
-Row = dict[str, Any]
 Blocks = Iterator[tuple[str, list[Row]]]
 
 PICKS = (
@@ -50,7 +53,7 @@ def _only(rows: list[Row], names: Sequence[str]) -> list[Row]:
 
 
 def _read(path: Path) -> list[Row]:
-    table = tables.read([path])
+    table = sheet.read([path])
     numeric = {
         name
         for name, column in table.columns.items()
@@ -65,8 +68,8 @@ def _scores(study: Path, by: str, names: Sequence[str]) -> list[Row]:
     labelled = labels.read(
         [next(path for path in (study / "labels.csv", study.parent / "labels.csv") if path.exists())]
     )
-    outcomes = predictions.join(predictions.read([study / "predictions.csv"]), labelled)
-    return _only(columns.to_rows(scores.VIEWS[by](outcomes, labelled)), [*dict.fromkeys(("selector", by)), *names])
+    outcomes = join(predictions.read([study / "predictions.csv"]), labelled)
+    return _only(columns.to_rows(metrics.VIEWS[by](outcomes, labelled)), [*dict.fromkeys(("selector", by)), *names])
 
 
 def _pivot(rows: list[Row], key: str, value: str) -> list[Row]:
@@ -78,7 +81,7 @@ def _pivot(rows: list[Row], key: str, value: str) -> list[Row]:
 
 
 def _means(path: Path, keys: Sequence[str], names: Sequence[str]) -> list[Row]:
-    table = tables.read([path])
+    table = sheet.read([path])
     groups = Groups(*(table.text(key).codes for key in keys))
     found = {key: table.text(key)[groups.first] for key in keys}
     return columns.to_rows(found | {name: groups.mean(table.numbers(name)) for name in names})

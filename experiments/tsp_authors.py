@@ -9,9 +9,10 @@ from argparse import Namespace
 
 import numpy as np
 
-from asel import cli, tables
+from asel import cli
 from asel.arrays import Groups
-from asel.columns import Columns, Text
+from asel.io import sheet
+from asel.io.columns import Columns, Text
 
 ALGORITHMS = {"NN": "nearest_neighbor", "Greedy": "greedy", "Insertion": "insertion", "CH": "christofides"}
 FAMILIES = {"family_A_random": "random", "family_B_clustered": "clustered", "christofides_hard": "christofides_hard"}
@@ -20,7 +21,7 @@ LIMIT = 600
 WITHOUT_GAP = "linhp318"
 
 
-def runs(table: tables.Table) -> Columns:
+def runs(table: sheet.Sheet) -> Columns:
     instance, algorithm, seconds = table.text("file"), table.text("heuristic"), table.numbers("runtime_ms") / 1000
     families = [
         next((ours for start, ours in FAMILIES.items() if name.startswith(start)), "tsplib") for name in instance.names
@@ -39,7 +40,7 @@ def runs(table: tables.Table) -> Columns:
     }
 
 
-def features(table: tables.Table) -> Columns:
+def features(table: sheet.Sheet) -> Columns:
     """The table holds three of them before their division by the mean weight."""
     table = table[Groups(table.text("file").codes).first]
     kind, n, mean = table.text("type"), table.numbers("n"), table.numbers("mean_edge_weight")
@@ -51,20 +52,20 @@ def features(table: tables.Table) -> Columns:
     return found | {name: table.numbers(name) / divisor for name, divisor in divisors.items()}
 
 
-def named(table: tables.Table) -> Columns:
+def named(table: sheet.Sheet) -> Columns:
     """The rows of the instances table on stdin that the authors used."""
-    ours = tables.read([])
+    ours = sheet.read([])
     return ours[ours.text("instance").isin(*table.text("file").names)].columns
 
 
-def known_gaps(labels: tables.Table) -> Columns:
+def known_gaps(labels: sheet.Sheet) -> Columns:
     return labels.columns | {
         "gap_pct": np.where(labels.text("instance").isin(WITHOUT_GAP), np.nan, labels.numbers("gap_pct"))
     }
 
 
 def convert(args: Namespace) -> None:
-    cli.write_table(STEPS[args.step](tables.read([args.table])))
+    cli.write_table(STEPS[args.step](sheet.read([args.table])))
 
 
 STEPS = {"runs": runs, "features": features, "named": named, "known-gaps": known_gaps}

@@ -16,12 +16,17 @@ from sklearn.model_selection import StratifiedKFold, cross_val_score
 from sklearn.tree import DecisionTreeClassifier
 
 import asel
-from asel import cli, columns, features, frames, instances, jit, labels, predictions, scores
-from asel.columns import Text
-from asel.learn import fitting, selectors, splits, training
-from asel.learn.model import Model
-from asel.parallel import Pool
-from asel.tsp.instance import Instance
+from asel import cli, frames
+from asel.io import columns
+from asel.io.columns import Text
+from asel.learn import cross_validation, dataset, fitting, recipes, splits
+from asel.model.model import Model
+from asel.problems import jit
+from asel.problems.tsp.instance import Instance
+from asel.running import inputs
+from asel.running.parallel import Pool
+from asel.scoring import metrics, outcomes
+from asel.tables import features, labels
 
 Rows = Iterator[dict[str, Any]]
 
@@ -30,20 +35,20 @@ LARGEST_MATRIX = 2500
 SIZE_BANDS = (0, 130, 250, 500, 800, 2000, 6000)
 
 
-def _dataset(folder: Path, drop: tuple[str, ...] = ()) -> training.Dataset:
-    return training.dataset(labels.read([folder / "labels.csv"]), features.read([folder / "features.csv"]), drop)
+def _dataset(folder: Path, drop: tuple[str, ...] = ()) -> dataset.Dataset:
+    return dataset.join(labels.read([folder / "labels.csv"]), features.read([folder / "features.csv"]), drop)
 
 
 def ablation(folder: Path, pool: Pool) -> Rows:
     """Protocol A over two fold seeds, without each feature in turn."""
     for name in ("", *_dataset(folder).features.columns):
         data = _dataset(folder, (name,) if name else ())
-        chosen, parts = list(map(selectors.parse, ("forest", "xgboost"))), splits.stratified(data.labels, 5, 2, 1)
+        chosen, parts = list(map(recipes.parse, ("forest", "xgboost"))), splits.stratified(data.labels, 5, 2, 1)
         table = columns.concatenate(
-            [fit.predictions for fit in training.fits(chosen, data, parts, fitting.Options(), pool)]
+            [fit.predictions for fit in cross_validation.fits(chosen, data, parts, fitting.Options(), pool)]
         )
         found = columns.to_rows(
-            scores.by_selector(predictions.join(frames.to_table(name, table), data.labels), data.labels)
+            metrics.by_selector(outcomes.join(frames.to_table(name, table), data.labels), data.labels)
         )
         yield {"without": name or "(nothing)"} | {
             f"{row['selector']}_{key}": row[key] for row in found for key in ("accuracy", "regret")
@@ -64,11 +69,11 @@ def probe(folder: Path, pool: Pool) -> Rows:
 
 def _both_stages(folder: Path) -> Model:
     data = _dataset(folder)
-    return fitting.fit([selectors.parse("forest+quantile")], data.features, data.labels, fitting.Options())[0].model
+    return fitting.fit([recipes.parse("forest+quantile")], data.features, data.labels, fitting.Options())[0].model
 
 
 def _instances(folder: Path) -> Iterator[Instance]:
-    return (asel.read(entry.path) for entry in instances.read([str(folder / "instances.csv")]))
+    return (asel.read(entry.path) for entry in inputs.read([str(folder / "instances.csv")]))
 
 
 def _answer(model: Model, instance: Instance, kind: str | None = None) -> dict[str, Any]:

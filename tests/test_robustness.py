@@ -7,8 +7,13 @@ import sys
 import pytest
 
 import asel
-from asel import features, files, importing, importing_runs, labelling, labels, predictions, runs, scores, significance
-from asel.roles import Flags
+from asel.foreign import descriptors, results
+from asel.foreign.roles import Flags
+from asel.io import files
+from asel.scoring import metrics, outcomes
+from asel.scoring.outcomes import join
+from asel.stages import label, test_significance
+from asel.tables import features, labels, predictions, runs, scores
 from mutations import mutated
 from support import CASES, ROOT, command, rows, write
 
@@ -29,8 +34,8 @@ def test_no_damaged_file_takes_a_kernel_out_of_range(tmp_path):
 
 def score(path):
     labelled = labels.read([STORED / "labels.csv"])
-    outcomes = predictions.join(predictions.read([path]), labelled)
-    return [view(outcomes, labelled) for view in scores.VIEWS.values()]
+    outcomes = join(predictions.read([path]), labelled)
+    return [view(outcomes, labelled) for view in metrics.VIEWS.values()]
 
 
 def has_a_short_row(text):
@@ -44,17 +49,17 @@ def has_a_short_row(text):
 @pytest.mark.parametrize(
     ("name", "use"),
     [
-        ("runs", lambda path: labelling.label(runs.read([path]))),
-        ("runs", lambda path: importing_runs.read([path], Flags())),
+        ("runs", lambda path: label.from_runs(runs.read([path]))),
+        ("runs", lambda path: results.read([path], Flags())),
         (
             "features",
-            lambda path: importing_runs.read([path], Flags(objective="time", limit=5, columns=["u", "noise"])),
+            lambda path: results.read([path], Flags(objective="time", limit=5, columns=["u", "noise"])),
         ),
-        ("features", lambda path: importing.read_features([path], Flags())),
+        ("features", lambda path: descriptors.read_features([path], Flags())),
         ("features", lambda path: asel.load(STORED / "forest-quantile.npz").model_.predict(features.read([path]))),
-        ("labels", lambda path: predictions.join(predictions.read([STORED / "predictions.csv"]), labels.read([path]))),
+        ("labels", lambda path: outcomes.join(predictions.read([STORED / "predictions.csv"]), labels.read([path]))),
         ("predictions", score),
-        ("scores", lambda path: significance.run_tests(significance.read([path], None), None, None)),
+        ("scores", lambda path: test_significance.run_tests(scores.read([path], None), None, None)),
     ],
 )
 def test_a_damaged_table_is_read_or_refused(tmp_path, name, use):

@@ -1,1 +1,1 @@
-"""Selectors: fitting them, storing them and predicting with them."""
+"""Fitting selectors, with the libraries that this needs."""

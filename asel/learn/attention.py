@@ -12,8 +12,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from asel.errors import import_extra
-from asel.learn.learners import Examples
-from asel.learn.predictors import Attention, Predictor
+from asel.learn.learner import Examples
+from asel.model.predictors import Attention, Predictor
 
 if TYPE_CHECKING:
     import torch

@@ -2,13 +2,16 @@
 
 import numpy as np
 
-from asel import labels as labels_table
 from asel.arrays import Floats
-from asel.labels import Labels
-from asel.learn import encoding
-from asel.learn.choosers import Constant
-from asel.learn.learners import Examples, Learner
-from asel.learn.predictors import Dense, Predictor
+from asel.learn import preprocessing
+from asel.learn.learner import Examples, Learner
+from asel.model.choosers import Constant
+from asel.model.predictors import Dense, Predictor
+from asel.model.schedules import Scheduler
+from asel.tables.labels import Labels
+from asel.tables.labels import single_best as least_loss
+
+_UNIFORM_SAMPLE = 1000
 
 
 def _always(algorithm: np.integer | np.ndarray, labels: Labels) -> Constant:
@@ -22,7 +25,7 @@ def majority(x: Floats, labels: Labels, seed: int) -> Constant:
 
 def single_best(x: Floats, labels: Labels, seed: int) -> Constant:
     """The algorithm of least mean loss."""
-    return _always(labels_table.single_best(labels.loss.mean(axis=0)), labels)
+    return _always(least_loss(labels.loss.mean(axis=0)), labels)
 
 
 def rule(examples: Examples) -> Predictor:
@@ -33,8 +36,19 @@ def rule(examples: Examples) -> Predictor:
 
 
 BASELINES = {
-    "majority": Learner(majority, encoding.unscaled, classifies=False, uses_features=False),
-    "single_best": Learner(single_best, encoding.unscaled, classifies=False, uses_features=False),
-    "static_schedule": Learner(single_best, encoding.unscaled, classifies=False, uses_features=False),
-    "rule": Learner(rule, encoding.unscaled),
+    "majority": Learner(majority, preprocessing.unscaled, classifies=False, uses_features=False),
+    "single_best": Learner(single_best, preprocessing.unscaled, classifies=False, uses_features=False),
+    "static_schedule": Learner(single_best, preprocessing.unscaled, classifies=False, uses_features=False),
+    "rule": Learner(rule, preprocessing.unscaled),
 }
+
+
+def fit_scheduler(labels: Labels, longest_share: float, seed: int) -> Scheduler:
+    """Slices run from a thousandth of the limit up to `longest_share` of it."""
+    limit, sample = (
+        float(np.median(labels.limit)),
+        np.random.default_rng(seed).permutation(len(labels))[:_UNIFORM_SAMPLE],
+    )
+    budgets = np.array([float(f"{budget:.3g}") for budget in limit * np.geomspace(0.001, longest_share, 9)])
+    seconds, chance = labels.success_seconds, labels.success_rate
+    return Scheduler(seconds.astype(np.float32), chance.astype(np.float32), np.sort(sample), limit, budgets)

@@ -8,10 +8,11 @@ import math
 import numpy as np
 
 from asel.arrays import Floats
-from asel.labels import Labels
-from asel.learn import encoding, export, schedules
-from asel.learn.choosers import Blend
-from asel.learn.learners import Learner
+from asel.learn import conversion, preprocessing
+from asel.learn.learner import Learner
+from asel.model import schedules
+from asel.model.choosers import Blend
+from asel.tables.labels import Labels
 
 # (view of the losses, share of the features tried at a split, least leaf, whether it is a random forest's tree)
 _RECIPES = (
@@ -40,8 +41,8 @@ def blend(x: Floats, labels: Labels, seed: int, *, trees: int = 0, leaf: int = 1
             drawn = np.bincount(random.randint(len(x), size=len(x)), minlength=len(x)) if bagged else None
             tree = kind(max_features=tried, min_samples_leaf=max(least, leaf), random_state=random)
             fitted.append(tree.fit(columns, views[view], drawn, check_input=False))
-    forest = export.forest(fitted, with_values=False)
-    members = export.members(forest, x)
+    forest = conversion.forest(fitted, with_values=False)
+    members = conversion.members(forest, x)
     return Blend(forest, members, cost.astype(np.float32), labels.is_best)
 
 
@@ -76,4 +77,4 @@ def _side_by_side(*parts: Floats) -> Floats:
     return np.ascontiguousarray(targets)
 
 
-BLEND = {"blend": Learner(blend, encoding.ranked, classifies=False, boosts_gaps=True)}
+BLEND = {"blend": Learner(blend, preprocessing.ranked, classifies=False, boosts_gaps=True)}

@@ -10,13 +10,15 @@ import numpy as np
 
 from asel.arrays import Floats, Ints
 from asel.errors import InputError
-from asel.features import Features
-from asel.labels import Labels
-from asel.learn import baselines, encoding, intervals, novelty, schedules, splits, tuning
-from asel.learn.choosers import Chooser, Classifier
-from asel.learn.learners import Examples
-from asel.learn.model import Model
-from asel.learn.selectors import Selector
+from asel.learn import baselines, intervals, preprocessing, splits, tuning
+from asel.learn.learner import Examples
+from asel.learn.recipes import Recipe
+from asel.model import encoding
+from asel.model.choosers import Chooser, Classifier
+from asel.model.model import Model
+from asel.tables import folds
+from asel.tables.features import Features
+from asel.tables.labels import Labels
 
 _TUNING_FOLDS = 10
 
@@ -37,7 +39,7 @@ class Fitted:
     seconds: float  # of CPU, Stage 1 included
 
 
-def fit(alike: Sequence[Selector], features: Features, labels: Labels, options: Options) -> list[Fitted]:
+def fit(alike: Sequence[Recipe], features: Features, labels: Labels, options: Options) -> list[Fitted]:
     """Selectors with the same Stage 1, which is fitted once. They are given the training part and nothing else."""
     import scipy.linalg  # noqa: F401 (only a library that is loaded can be limited)
     from threadpoolctl import threadpool_limits
@@ -51,7 +53,7 @@ def fit(alike: Sequence[Selector], features: Features, labels: Labels, options: 
         [plain] = _fit_choosers(replace(first, settings=settings), [(features, labels)], options.seed)
         raw = plain.encoder(features)
         if plain.encoder.features and not first.by:
-            plain = replace(plain, novelty=novelty.fit(raw, splits.group_numbers(labels), options.seed))
+            plain = replace(plain, novelty=preprocessing.fit_novelty(raw, folds.group_numbers(labels), options.seed))
         shared_seconds, found = time.process_time() - began, []
         for selector in alike:
             began = time.process_time()
@@ -61,14 +63,14 @@ def fit(alike: Sequence[Selector], features: Features, labels: Labels, options: 
 
 
 def _with_addition(
-    plain: Model, selector: Selector, features: Features, raw: Floats, labels: Labels, options: Options
+    plain: Model, selector: Recipe, features: Features, raw: Floats, labels: Labels, options: Options
 ) -> Model:
     """`raw` is the features as `plain` encodes them."""
     model = replace(plain, selector=selector.name)
     if selector.addition == "schedule":
         # Long slices overfit a selector's neighbourhoods; without features they are all that a schedule has.
         longest_share = 0.1 if model.encoder.features else 0.45
-        model = replace(model, scheduler=schedules.fit(labels, longest_share, options.seed))
+        model = replace(model, scheduler=baselines.fit_scheduler(labels, longest_share, options.seed))
     if selector.addition in intervals.METHODS:
 
         def picks(fitting: Ints, calibration: Ints) -> Ints:
@@ -83,7 +85,7 @@ def _with_addition(
     return model
 
 
-def _fit_choosers(selector: Selector, parts: Sequence[tuple[Features, Labels]], seed: int) -> list[Model]:
+def _fit_choosers(selector: Recipe, parts: Sequence[tuple[Features, Labels]], seed: int) -> list[Model]:
     """Stage 1 for each training part. Several at once, so that a learner can batch them."""
     encoders = [_fit_encoder(selector, features) for features, _ in parts]
     raws = [encoder(features) for encoder, (features, _) in zip(encoders, parts, strict=True)]
@@ -105,7 +107,7 @@ def _fit_choosers(selector: Selector, parts: Sequence[tuple[Features, Labels]], 
 
 
 def _model(
-    selector: Selector,
+    selector: Recipe,
     seed: int,
     features: Features,
     labels: Labels,
@@ -133,19 +135,19 @@ def _model(
     )
 
 
-def _fit_encoder(selector: Selector, features: Features) -> encoding.Encoder:
+def _fit_encoder(selector: Recipe, features: Features) -> encoding.Encoder:
     if selector.by:
         if (name := features.find(selector.by)) is None:
             raise InputError(f'{features.source}: has no feature "{selector.by}" for {selector.name}')
-        return encoding.fit_encoder(features, [name], categorical=True)
+        return preprocessing.fit_encoder(features, [name], categorical=True)
     if not selector.learner.uses_features:
-        return encoding.fit_encoder(features, [])
+        return preprocessing.fit_encoder(features, [])
     if not features.columns:
         raise InputError(f"{selector.name} needs features; give a table of them with --features")
-    return encoding.fit_encoder(features, features.columns)
+    return preprocessing.fit_encoder(features, features.columns)
 
 
-def _classify(selector: Selector, tasks: Sequence[tuple[Floats, Labels]], seed: int) -> list[Chooser]:
+def _classify(selector: Recipe, tasks: Sequence[tuple[Floats, Labels]], seed: int) -> list[Chooser]:
     """Instances that no algorithm solves teach nothing, and a lone winner leaves nothing to learn."""
     choosers: list[Chooser] = [baselines.majority(x, labels, seed) for x, labels in tasks]
     examples, classes = {}, {}
@@ -163,7 +165,7 @@ def _classify(selector: Selector, tasks: Sequence[tuple[Floats, Labels]], seed: 
     return choosers
 
 
-def _tune(selector: Selector, features: Features, labels: Labels, options: Options) -> list[dict[str, Any]]:
+def _tune(selector: Recipe, features: Features, labels: Labels, options: Options) -> list[dict[str, Any]]:
     """Each trial's score is its accuracy in 10-fold cross-validation inside the training part."""
     space = {name: choices for name, choices in selector.learner.space.items() if name not in selector.pinned}
     fold = splits.deal(labels, _TUNING_FOLDS, np.random.default_rng(options.seed))

@@ -4,11 +4,11 @@ from typing import Any
 
 import numpy as np
 
-from asel.columns import Text
-from asel.features import Features
-from asel.labels import Labels
-from asel.learn import encoding
-from asel.learn.model import Model
+from asel.io.columns import Text
+from asel.learn import preprocessing
+from asel.model.model import Model
+from asel.tables.features import Features
+from asel.tables.labels import Labels
 
 _SHUFFLES = 30
 _PREDICTIONS = 9000  # about this many in all: many instances or features get fewer shuffles, but at least one
@@ -50,7 +50,7 @@ def of_features(model: Model, features: Features, labels: Labels, seed: int) -> 
 
 def collinearity(features: Features) -> dict[str, Any]:
     """Each varying numeric feature's variance inflation factor, and the feature that it follows most closely."""
-    encoder = encoding.fit_encoder(
+    encoder = preprocessing.fit_encoder(
         features, [name for name, column in features.columns.items() if not isinstance(column, Text)]
     )
     x = encoder(features)
@@ -58,7 +58,7 @@ def collinearity(features: Features) -> dict[str, Any]:
     names = np.array(encoder.numeric, object)[varying].tolist()
     if len(names) < 2:
         return {"feature": [], "vif": [], "closest": [], "correlation": []}
-    standard = encoding.standardised(x, x.shape[1])(x)  # the squares of raw features can overflow
+    standard = preprocessing.standardised(x, x.shape[1])(x)  # the squares of raw features can overflow
     correlation = np.atleast_2d(np.corrcoef(standard[:, varying].T))
     variances, directions = np.linalg.eigh(correlation)
     vif = (directions**2 / np.maximum(variances, 1e-14)).sum(axis=1)

@@ -10,9 +10,11 @@ import numpy as np
 
 from asel.arrays import Floats, Ints
 from asel.errors import InputError
-from asel.labels import Labels
-from asel.learn import export, gaps, learners, quantile_boosting, splits
-from asel.learn.predictors import Trees
+from asel.learn import boosting, conversion, splits
+from asel.learn.boosting import boost
+from asel.model import gaps
+from asel.model.predictors import Trees
+from asel.tables.labels import Labels
 
 _CALIBRATION_SHARE = 0.2
 _CROSS_FOLDS = 4
@@ -41,11 +43,11 @@ class Task:
 
 def _regress(task: Task, x: Floats, y: Floats, leaf: int = 2, **boosting: Any) -> Trees:
     if task.boosted:
-        return learners.boost(x, y, task.seed, _ROUNDS, **_BOOSTING | boosting)
+        return boost(x, y, task.seed, _ROUNDS, **_BOOSTING | boosting)
     from sklearn.ensemble import RandomForestRegressor
 
     forest = RandomForestRegressor(200, min_samples_leaf=leaf, random_state=task.seed)
-    return export.forest(forest.fit(x, y).estimators_)
+    return conversion.forest(forest.fit(x, y).estimators_)
 
 
 def quantile(task: Task) -> gaps.GapModel:
@@ -53,9 +55,9 @@ def quantile(task: Task) -> gaps.GapModel:
     x, y, _ = task.rows(np.arange(len(task.x)))
     if task.boosted:
         shares = np.array([1 - task.level, 1, 1 + task.level]) / 2
-        return gaps.BoostedQuantiles(quantile_boosting.fit(x, y, shares, task.seed, _ROUNDS, **_BOOSTING))
+        return gaps.BoostedQuantiles(boosting.boost_quantiles(x, y, shares, task.seed, _ROUNDS, **_BOOSTING))
     trees, order = _regress(task, x, y), np.argsort(y, kind="stable")
-    return gaps.QuantileForest(trees, export.members(trees, x[order]), y[order], task.level)
+    return gaps.QuantileForest(trees, conversion.members(trees, x[order]), y[order], task.level)
 
 
 def conformal(task: Task) -> gaps.GapModel:

@@ -2,37 +2,16 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass, replace
-from pathlib import Path
 
 import numpy as np
 
-from asel import tables
 from asel.arrays import Bools, Groups, Ints
-from asel.columns import Columns, Text, from_rows
-from asel.copies import group_numbers
 from asel.errors import InputError
-from asel.labels import Labels
+from asel.io.columns import Text
+from asel.tables.folds import Split, checked, group_numbers, unordered
+from asel.tables.labels import Labels
 
 _MOST_DRAWS = 200  # in search of a repeat that differs from the earlier ones
-
-
-@dataclass(frozen=True)
-class Split:
-    repeat: int
-    fold: int
-    test: Ints
-
-    def is_test(self, instances: int) -> Bools:
-        return np.bincount(self.test, minlength=instances) > 0
-
-    def train(self, labels: Labels) -> Ints:
-        """All other instances, less the copies of a tested one, which a split that the user chose may leave there."""
-        same = np.arange(len(labels)) if labels.copies is None else labels.copies
-        return np.flatnonzero(~np.isin(same, same[self.test]))
-
-
-NOTHING_HELD_OUT = Split(1, 1, np.empty(0, np.int64))
 
 
 def deal(labels: Labels, folds: int, rng: np.random.Generator) -> Ints:
@@ -85,19 +64,15 @@ def _repeated(draw: Callable[[np.random.Generator], list[Ints]], repeats: int, s
     for repeat in range(1, repeats + 1):
         rng = np.random.default_rng([seed, repeat])
         draws = (draw(rng) for _ in range(_MOST_DRAWS))
-        parts = next((parts for parts in draws if _unordered(parts) not in seen), None)
+        parts = next((parts for parts in draws if unordered(parts) not in seen), None)
         if parts is None:
             raise InputError(
                 f"{source}: has too few instances or groups for {repeats} repeats that differ; "
                 f"use --repeats {repeat - 1}"
             )
-        seen.add(_unordered(parts))
+        seen.add(unordered(parts))
         splits += [Split(repeat, fold, test) for fold, test in enumerate(parts, 1)]
     return splits
-
-
-def _unordered(parts: list[Ints]) -> frozenset[bytes]:
-    return frozenset(part.tobytes() for part in parts)
 
 
 def leave_out(labels: Labels, column: Text) -> list[Split]:
@@ -106,42 +81,4 @@ def leave_out(labels: Labels, column: Text) -> list[Split]:
     if len(names) < 2:
         raise InputError(f"{labels.source}: --leave-out needs a column with at least two different values")
     splits = [Split(1, fold, np.flatnonzero(column.isin(name))) for fold, name in enumerate(names, 1)]
-    return _checked(splits, labels, labels.source)
-
-
-def read(path: str | Path, labels: Labels) -> list[Split]:
-    table = tables.read([path], required=("instance", "fold"))
-    rows = table.positions("instance", labels.instances, labels.source)
-    table.text("fold", required=True)
-    repeat, fold, instance = table.integers("repeat", 1), table.integers("fold", 0), table.text("instance")
-    table.reject_repeats([repeat, rows], lambda row: f'in repeat {repeat[row]}, the instance "{instance.at(row)}"')
-    keys = sorted(set(zip(repeat.tolist(), fold.tolist(), strict=True)))
-    splits = [Split(*key, np.sort(rows[(repeat == key[0]) & (fold == key[1])])) for key in keys]
-    first_with: dict[frozenset[bytes], int] = {}
-    for number in np.unique(repeat).tolist():
-        parts = _unordered([split.test for split in splits if split.repeat == number])
-        if first_with.setdefault(parts, number) != number:
-            raise InputError(f"{path}: repeat {number} has the same folds as repeat {first_with[parts]}; remove it")
-    return _checked(splits, labels, str(path))
-
-
-def _checked(splits: list[Split], labels: Labels, source: str) -> list[Split]:
-    group = group_numbers(replace(labels, copies=None))
-    for split in splits:
-        if not len(split.train(labels)):
-            raise InputError(
-                f"{source}: fold {split.fold} tests every instance or a copy of it, which leaves none to train on"
-            )
-        if (leaking := np.isin(group, group[split.test]) & ~split.is_test(len(labels))).any():
-            name = labels.group.at(leaking.argmax())
-            raise InputError(f'{source}: fold {split.fold} separates the group "{name}"; allow that with --group none')
-    return splits
-
-
-def to_columns(splits: list[Split], labels: Labels) -> Columns:
-    rows = [
-        {"repeat": split.repeat, "fold": split.fold, "instance": labels.instances[row]}
-        for split in splits
-        for row in split.test.tolist()
-    ]
-    return from_rows(rows)
+    return checked(splits, labels, labels.source)

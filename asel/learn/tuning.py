@@ -8,9 +8,9 @@ from typing import Any
 
 import numpy as np
 
-from asel import files
 from asel.arrays import Floats
-from asel.learn.learners import Range
+from asel.io import files
+from asel.learn.learner import Range
 
 Space = Mapping[str, Range | Sequence[str]]
 Settings = dict[str, Any]

@@ -6,11 +6,12 @@ from typing import Any
 
 import numpy as np
 
-from asel import copies, predictions, statistics
 from asel.arrays import Bools, Floats, Groups, Ints
-from asel.labels import Labels, single_best
-from asel.learn import schedules
-from asel.predictions import Outcomes
+from asel.learn import baselines
+from asel.scoring import significance
+from asel.scoring.outcomes import Outcomes, loss_of_schedule
+from asel.tables import folds
+from asel.tables.labels import Labels, single_best
 
 ALPHA = 0.05
 FEATURELESS = "it shows no use of features, so it selects nothing"
@@ -74,13 +75,13 @@ class Evidence:
             overlap = len(saved) / max(outcomes.n_train[splits.first].sum(), 1)
             name = f"corrected t-test over {len(distinct)} splits"
         else:
-            related = Groups(copies.group_numbers(self.labels)[outcomes.instance])
+            related = Groups(folds.group_numbers(self.labels)[outcomes.instance])
             totals, sizes, overlap = related.sum(saved), related.sizes, 0.0
             name = f"paired t-test over {len(related)} distinct instances or groups"
         if len(totals) < 2:
             return {"test": name, "p": np.nan, "ci_low": np.nan, "ci_high": np.nan}
         # Totals, not means, so that the interval is centred on the pooled mean.
-        return {"test": name, **statistics.t_test(totals / sizes.mean(), ALPHA, overlap)}
+        return {"test": name, **significance.t_test(totals / sizes.mean(), ALPHA, overlap)}
 
     def p_of_gain(self, saved: Floats) -> float:
         """The p-value without what was saved on leaked instances; 1 if nothing else was."""
@@ -100,8 +101,8 @@ class Evidence:
             train = self.labels[np.setdiff1d(np.arange(len(self.labels)), tested)]
             main = int(single_best(train.loss.mean(axis=0)))
             for loss, share in zip(losses, _LONGEST_SLICES, strict=True):
-                scheduler = schedules.fit(train, share, seed=1)
-                loss[rows] = predictions.loss_of_schedule(self.labels, tested, scheduler.plan(main, scheduler.limit))
+                scheduler = baselines.fit_scheduler(train, share, seed=1)
+                loss[rows] = loss_of_schedule(self.labels, tested, scheduler.plan(main, scheduler.limit))
         return losses[losses.mean(axis=1).argmin()]
 
     @cached_property

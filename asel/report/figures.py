@@ -9,11 +9,11 @@ import numpy as np
 
 from asel.arrays import Floats, Ints
 from asel.errors import import_extra
-from asel.labels import Labels, single_best
-from asel.learn import encoding
-from asel.predictions import Outcomes
+from asel.learn import preprocessing
 from asel.report.study import Drawing
 from asel.report.verdict import Standing
+from asel.scoring.outcomes import Outcomes
+from asel.tables.labels import Labels, single_best
 
 Chart = Callable[[Any], None]
 
@@ -112,7 +112,7 @@ def profile(axes: Any, labels: Labels, outcomes: Outcomes | None, selector: str 
 
 
 def instance_space(axes: Any, x: Floats, labels: Labels) -> None:
-    ranks = encoding.ranked(x, 0)(x)
+    ranks = preprocessing.ranked(x, 0)(x)
     ranks -= ranks.mean(axis=0)
     rows = _sample(len(x))
     places, winner = ranks[rows] @ np.linalg.eigh(ranks.T @ ranks)[1][:, [-1, -2]], labels.winner[rows]

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from html import escape
 from pathlib import Path
 
-from asel import display, files
-from asel.columns import Columns
+from asel.io import display, files
+from asel.io.columns import Columns
 from asel.report import figures
 from asel.report.sections import Section
 

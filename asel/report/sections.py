@@ -9,13 +9,14 @@ from typing import Any
 
 import numpy as np
 
-from asel import __version__, portfolio, scores
+from asel import __version__
 from asel.arrays import Groups
-from asel.columns import Columns, Text
-from asel.learn import encoding
-from asel.predictions import Outcomes
+from asel.io.columns import Columns, Text
+from asel.learn import preprocessing
 from asel.report import figures, verdict
 from asel.report.study import Study
+from asel.scoring import headroom, metrics
+from asel.scoring.outcomes import Outcomes
 
 Views = dict[str, Columns]  # the scores by selector, by family and by algorithm
 
@@ -42,7 +43,7 @@ def _only(table: Columns, names: Sequence[str], rows: Any = slice(None)) -> Colu
 def sections(study: Study) -> list[Section]:
     """The first is the verdict, unless an algorithm always crashed: that comes before it."""
     labels, outcomes = study.labels, study.outcomes
-    room = portfolio.headroom(labels, study.features, outcomes)
+    room = headroom.measure(labels, study.features, outcomes)
     ranked = verdict.standings(outcomes, labels, study.features) if outcomes else []
     credible_first = sorted(ranked, key=lambda each: bool(each.objection))
     best = next((each.selector for each in credible_first if each.selector != "single_best"), None)
@@ -50,7 +51,7 @@ def sections(study: Study) -> list[Section]:
     if labels.warnings:
         title = "Check the runs first: not every algorithm worked."
         found.insert(0, Section(title, " ".join(labels.warnings), tables=[{"warning": Text.of(labels.warnings)}]))
-    views = {by: scores.VIEWS[by](outcomes, labels) for by in ("selector", "family", "algorithm")} if outcomes else {}
+    views = {by: metrics.VIEWS[by](outcomes, labels) for by in ("selector", "family", "algorithm")} if outcomes else {}
     found += [_selectors(study, outcomes, views, ranked)] if outcomes else []
     found.append(_portfolio(study, room, best))
     if outcomes and best:
@@ -101,14 +102,14 @@ def _mean(values: np.ndarray) -> float:
     return float(values.mean()) if len(values) else np.nan
 
 
-def _portfolio(study: Study, room: portfolio.Headroom, best: str | None) -> Section:
-    labels, table = study.labels, dict(portfolio.contributions(study.labels, room))
+def _portfolio(study: Study, room: headroom.Headroom, best: str | None) -> Section:
+    labels, table = study.labels, dict(headroom.contributions(study.labels, room))
     table["algorithm"] = Text.of(table["algorithm"])
     chart = partial(figures.profile, labels=labels, outcomes=study.outcomes, selector=best)
     charts: dict[str, Any] = {"profile": ("Performance profile: higher and further left is better", chart)}
     if (
         study.features
-        and (x := encoding.fit_encoder(study.features, study.features.columns)(study.features)).shape[1] > 1
+        and (x := preprocessing.fit_encoder(study.features, study.features.columns)(study.features)).shape[1] > 1
     ):
         charts["instance-space"] = (
             "Instances by their features, coloured by winner",
@@ -126,7 +127,7 @@ def _portfolio(study: Study, room: portfolio.Headroom, best: str | None) -> Sect
 
 def _picks(study: Study, outcomes: Outcomes, views: Views, best: str) -> Section:
     labels = study.labels
-    confusion, algorithms, families = scores.confusion(outcomes, labels), views["algorithm"], views["family"]
+    confusion, algorithms, families = metrics.confusion(outcomes, labels), views["algorithm"], views["family"]
     counts = confusion["count"][confusion["selector"].isin(best)].reshape(len(labels.algorithms), -1)
     used = algorithms["selector"].isin(best) & (algorithms["wins"] + algorithms["picks"] > 0)
     found = [_only(algorithms, ("algorithm", "wins", "picks", "precision", "recall", "f1"), used)]
@@ -212,7 +213,7 @@ def _worst_picks(study: Study, outcomes: Outcomes, best: str) -> Iterator[Sectio
     rows = order[Groups(outcomes.instance[order]).first[:10]]
     if len(rows := rows[excess[rows] > 0]):
         table = _only(
-            scores.by_instance(outcomes, study.labels),
+            metrics.by_instance(outcomes, study.labels),
             ("instance", "family", "algorithm", "best", "loss", "oracle_loss"),
             rows,
         )

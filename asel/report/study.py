@@ -4,10 +4,14 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
-from asel import csvfile, features, labels, predictions, tables
 from asel.arrays import Floats
-from asel.columns import Columns
 from asel.errors import InputError
+from asel.io import csv_reader, sheet
+from asel.io.columns import Columns
+from asel.scoring.outcomes import Outcomes, join
+from asel.tables import features, labels, predictions
+from asel.tables.features import Features
+from asel.tables.labels import Labels
 
 TABLES = ("labels", "predictions", "features", "tests", "importance", "collinearity", "fits", "instances")
 _TEXT_COLUMNS = {"selector", "baseline", "metric", "test", "unit", "correction", "feature", "closest", "settings"}
@@ -22,9 +26,9 @@ class Drawing:
 @dataclass(frozen=True)
 class Study:
     title: str
-    labels: labels.Labels
-    outcomes: predictions.Outcomes | None
-    features: features.Features | None
+    labels: Labels
+    outcomes: Outcomes | None
+    features: Features | None
     others: dict[str, Columns]  # tests, importance, collinearity and fits, as they were read
     drawings: list[Drawing]
     commands: list[str]
@@ -53,13 +57,13 @@ def read(title: str, paths: Mapping[str, Path], drawings: list[Drawing], command
     others = {name: _typed(paths[name], required) for name, required in needed.items() if name in paths}
     scripts = sorted(commands.glob("*.sh"), key=lambda path: path.stat().st_mtime_ns) if commands else []
     lines = [path.read_text("utf-8", "replace").strip() for path in scripts]
-    outcomes = predictions.join(picks, labelled) if picks else None
+    outcomes = join(picks, labelled) if picks else None
     return Study(
         title, labelled, outcomes, described, {name: table for name, table in others.items() if table}, drawings, lines
     )
 
 
 def _typed(path: Path, required: tuple[str, ...]) -> dict[str, object]:
-    table = tables.read([path], required, unfinished=True)
-    names = map(csvfile.fold, table.columns if len(table) else ())
+    table = sheet.read([path], required, unfinished=True)
+    names = map(csv_reader.fold, table.columns if len(table) else ())
     return {name: table.text(name) if name in _TEXT_COLUMNS else table.numbers(name, infinite=True) for name in names}

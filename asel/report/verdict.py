@@ -4,14 +4,15 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from asel import copies, statistics
 from asel.arrays import Groups, ratio
-from asel.display import number
-from asel.features import Features
-from asel.labels import Labels
-from asel.portfolio import Headroom
-from asel.predictions import Outcomes
+from asel.io.display import number
 from asel.report.evidence import ALPHA, FEATURELESS, Evidence
+from asel.scoring import significance
+from asel.scoring.headroom import Headroom
+from asel.scoring.outcomes import Outcomes
+from asel.tables import folds
+from asel.tables.features import Features
+from asel.tables.labels import Labels
 
 
 @dataclass(frozen=True)
@@ -43,12 +44,12 @@ class Standing:
 
 def standings(outcomes: Outcomes, labels: Labels, features: Features | None) -> list[Standing]:
     """The least loss first."""
-    labels = copies.marked(labels, features)
+    labels = folds.with_copies(labels, features)
     covered = Groups(outcomes.selector.codes, outcomes.instance)
     most_tested = int(np.bincount(outcomes.selector.codes[covered.first]).max())
     found = [_compare(Evidence(outcomes.of(name), labels), most_tested) for name in outcomes.selector.compact().names]
     tried = [place for place, each in enumerate(found) if not np.isnan(each.p)]
-    for place, p in zip(tried, statistics.holm(np.array([found[place].p for place in tried])).tolist(), strict=True):
+    for place, p in zip(tried, significance.holm(np.array([found[place].p for place in tried])).tolist(), strict=True):
         found[place] = replace(found[place], p=p)
     return sorted(found, key=lambda standing: standing.loss)
 

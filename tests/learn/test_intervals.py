@@ -4,7 +4,8 @@ from quantile_forest import RandomForestQuantileRegressor
 
 import asel
 from asel import frames
-from asel.learn import gaps, intervals, learners, quantile_boosting
+from asel.learn import boosting, classifiers, intervals
+from asel.model import gaps
 
 
 def study(rng, n):
@@ -29,8 +30,8 @@ def covered(model, x, values):
 
 
 def test_conformal_intervals_cover_their_level_over_many_repeats(monkeypatch):
-    boost = learners.boost  # the guarantee holds for any model, so a quick one will do
-    monkeypatch.setattr(learners, "boost", lambda x, y, seed, rounds, **_: boost(x, y, seed, 8))
+    boost = boosting.boost  # the guarantee holds for any model, so a quick one will do
+    monkeypatch.setattr(classifiers, "boost", lambda x, y, seed, rounds, **_: boost(x, y, seed, 8))
     shares = []
     for seed in range(200):
         x, values, _ = study(np.random.default_rng(seed), 500)
@@ -81,7 +82,7 @@ def test_boosted_quantiles_reach_those_of_each_group():
     # Of 99 values, the quantiles are the 5th, the 50th and the 95th.
     x, y = np.repeat([[0.0], [1.0]], 99, axis=0), np.append(np.arange(1, 100), 200 + 2 * np.arange(1, 100))
 
-    trees = quantile_boosting.fit(x, y, np.array([0.05, 0.5, 0.95]), seed=0, rounds=30, eta=0.5, subsample=1)
+    trees = boosting.boost_quantiles(x, y, np.array([0.05, 0.5, 0.95]), seed=0, rounds=30, eta=0.5, subsample=1)
 
     assert trees(x[[0, -1]]) == pytest.approx(np.array([[5, 50, 95], [210, 300, 390]]), abs=1)
 

@@ -11,7 +11,7 @@ from sklearn.neural_network import MLPClassifier
 from sklearn.svm import SVC
 from sklearn.tree import DecisionTreeClassifier
 
-from asel.learn import attention, export, learners
+from asel.learn import attention, classifiers, conversion, learner
 
 pytestmark = pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
 
@@ -22,7 +22,7 @@ def case(request):
     rng = np.random.default_rng(request.param)
     x = rng.integers(-9, 10, (150, 5)) / 10
     y = (x[:, : request.param] + rng.normal(0, 0.3, (150, request.param)) + np.arange(request.param) / 5).argmax(axis=1)
-    return learners.Examples(x, y, 7), np.vstack([x[:50], rng.integers(-20, 21, (200, 5)) / 20])
+    return learner.Examples(x, y, 7), np.vstack([x[:50], rng.integers(-20, 21, (200, 5)) / 20])
 
 
 @pytest.mark.parametrize(
@@ -57,7 +57,7 @@ def test_probabilities_equal_the_librarys(case, name, settings, model):
     if name == "xgboost":
         model.set_params(objective="multi:softprob", num_class=examples.y.max() + 1, n_jobs=1)
 
-    predictor = learners.CLASSIFIERS[name].fit(examples, **settings)
+    predictor = classifiers.CLASSIFIERS[name].fit(examples, **settings)
 
     assert predictor(new) == pytest.approx(model.fit(examples.x, examples.y).predict_proba(new), abs=1e-5)
 
@@ -66,7 +66,7 @@ def test_probabilities_equal_the_librarys(case, name, settings, model):
 def test_svm_votes_like_the_library(case, kernel):
     examples, new = case
 
-    votes = learners.svm(examples, c=3.0, kernel=kernel)(new)
+    votes = classifiers.svm(examples, c=3.0, kernel=kernel)(new)
 
     assert np.array_equal(votes.argmax(axis=1), SVC(C=3, kernel=kernel).fit(examples.x, examples.y).predict(new))
 
@@ -78,7 +78,7 @@ def test_knn_votes_like_the_library(case, count):
 
     expected = KNeighborsClassifier(count, algorithm="ball_tree").fit(examples.x, examples.y).predict_proba(new)
 
-    assert learners.knn(examples, neighbors=count)(new) == pytest.approx(expected)
+    assert classifiers.knn(examples, neighbors=count)(new) == pytest.approx(expected)
 
 
 @pytest.mark.parametrize("outputs", [1, 3])
@@ -87,13 +87,15 @@ def test_boosted_regression_equals_the_librarys(case, outputs):
     targets = examples.y[:, None] + examples.x[:, :outputs]
     model = xgboost.train({"nthread": 1}, xgboost.DMatrix(examples.x, targets), 30)
 
-    assert export.booster(model, 5)(new) == pytest.approx(model.inplace_predict(new).reshape(len(new), -1), abs=1e-5)
+    assert conversion.booster(model, 5)(new) == pytest.approx(
+        model.inplace_predict(new).reshape(len(new), -1), abs=1e-5
+    )
 
 
 @pytest.mark.parametrize("token_each", [False, True])
 def test_attention_equals_torch_for_each_fold_of_a_batch(case, token_each):
     examples, new = case
-    folds = [examples, learners.Examples(examples.x[:90], examples.y[:90], 7)]
+    folds = [examples, learner.Examples(examples.x[:90], examples.y[:90], 7)]
     network = attention.train(folds, attention.Design(20, 8, 0.1, token_each), 15, 0.003)
 
     expected = (
@@ -108,7 +110,7 @@ def test_a_fold_in_a_batch_learns_nothing_from_the_others(case):
     examples, new = case
     others = examples._replace(y=examples.y[::-1]), examples._replace(x=-examples.x)
 
-    first, second = (learners.attention([examples, other], epochs=10, width=16)[0] for other in others)
+    first, second = (classifiers.attention([examples, other], epochs=10, width=16)[0] for other in others)
 
     assert first(new) == pytest.approx(second(new), abs=1e-6)
 
@@ -116,11 +118,11 @@ def test_a_fold_in_a_batch_learns_nothing_from_the_others(case):
 def test_attention_tokens_learns_a_product_that_softmax_regression_cannot():
     x = np.random.default_rng(0).normal(size=(900, 4))
     y = (x[:, 0] * x[:, 1] > 0).astype(int)
-    examples = learners.Examples(x[:400], y[:400], 1)
+    examples = learner.Examples(x[:400], y[:400], 1)
 
     tokens, softmax = (
         np.mean(fit(x[400:]).argmax(axis=1) == y[400:])
-        for fit in (*learners.attention_tokens([examples]), learners.logistic(examples))
+        for fit in (*classifiers.attention_tokens([examples]), classifiers.logistic(examples))
     )
 
     assert tokens > 0.9

@@ -6,8 +6,9 @@ import pytest
 
 import asel
 from asel import frames
-from asel.learn import importance, splits, training, tuning
-from asel.learn.learners import Range
+from asel.learn import dataset, importance, splits, tuning
+from asel.learn.learner import Range
+from asel.tables import folds
 from support import refusal, rows, run, table, write
 
 SELECTORS = [
@@ -154,7 +155,7 @@ def doubled(groups=None):
     """Rows i and i + 30 are copies."""
     x, y = np.tile(1 + np.random.default_rng(0).random((2, 30, 3)), (1, 2, 1))
     x[[0, 30], 0] = np.nan
-    return training.dataset(frames.to_labels(y, None, "min", None, {"group": groups}), frames.to_features(x)).labels
+    return dataset.join(frames.to_labels(y, None, "min", None, {"group": groups}), frames.to_features(x)).labels
 
 
 @pytest.mark.parametrize("groups", [None, np.r_[np.arange(30) // 2, 100 + np.arange(30) // 3]])
@@ -170,7 +171,7 @@ def test_copies_share_a_fold_and_so_do_their_groups(groups):
 def test_a_split_of_the_users_does_not_train_on_copies_of_what_it_tests(tmp_path):
     labels = doubled()
 
-    [part] = splits.read(write(tmp_path / "splits.csv", "instance,fold\n00,1\n31,1\n"), labels)
+    [part] = folds.read(write(tmp_path / "splits.csv", "instance,fold\n00,1\n31,1\n"), labels)
 
     assert sorted(set(range(60)) - set(part.train(labels))) == [0, 1, 30, 31]
 
@@ -186,7 +187,7 @@ def test_repeats_differ_though_no_two_groups_have_one_size_or_are_refused(tmp_pa
     with pytest.raises(asel.InputError, match="use --repeats 1"):
         splits.stratified(labels, 10, 2, 1)
     with pytest.raises(asel.InputError, match="repeat 2 has the same folds as repeat 1"):
-        splits.read(write(tmp_path / "s.csv", "repeat,fold,instance\n1,1,00\n2,3,00\n"), labels)
+        folds.read(write(tmp_path / "s.csv", "repeat,fold,instance\n1,1,00\n2,3,00\n"), labels)
 
 
 def test_details_list_every_trial_and_find_the_feature_that_matters(toy, tmp_path, monkeypatch):

@@ -1,0 +1,1 @@
+"""Other people's tables and ASlib scenarios, turned into ours."""

@@ -1,0 +1,1 @@
+"""Reading and writing: files, CSV, numbers, and tables for people."""

@@ -1,0 +1,1 @@
+"""A fitted selector and its file. Predicting needs numpy alone."""

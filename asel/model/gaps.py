@@ -1,0 +1,65 @@
+"""Stage 2: the optimality gap of a chosen algorithm, with an interval. It is modelled as log(1 + gap in percent)."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from asel.arrays import Floats, Ints
+from asel.model.predictors import Members, Trees
+
+LEAST_SPREAD = 0.02
+
+
+def with_algorithm(x: Floats, algorithm: Ints, algorithms: int) -> Floats:
+    return np.hstack([x, algorithm[:, None] == np.arange(algorithms)], dtype=float)
+
+
+@dataclass(frozen=True)
+class QuantileForest:
+    """Meinshausen's: quantiles of the training targets, weighted by the leaves that they share with a new row."""
+
+    trees: Trees
+    members: Members
+    targets: Floats  # in rising order
+    level: float
+
+    def __call__(self, x: Floats) -> Floats:
+        shares = np.array([1 - self.level, 1, 1 + self.level]) / 2 - 1e-9
+        found = [
+            self.targets[rows[np.searchsorted(np.cumsum(weights), shares)]]
+            for rows, weights in self.members.around(self.trees, x)
+        ]
+        return np.array(found).reshape(-1, 3)
+
+
+@dataclass(frozen=True)
+class BoostedQuantiles:
+    trees: Trees  # with three outputs
+
+    def __call__(self, x: Floats) -> Floats:
+        return np.sort(self.trees(x), axis=1)  # quantiles that were fitted apart can cross
+
+
+@dataclass(frozen=True)
+class Conformal:
+    """A prediction, give or take a calibrated margin. With `spread`, the margin is a multiple of the expected error."""
+
+    trees: Trees
+    spread: Trees | None
+    margin: float
+
+    def scale(self, x: Floats) -> Floats:
+        return np.ones(len(x)) if self.spread is None else np.maximum(self.spread(x)[:, 0], LEAST_SPREAD)
+
+    def __call__(self, x: Floats) -> Floats:
+        centre, reach = self.trees(x)[:, 0], self.margin * self.scale(x)
+        return np.column_stack([centre - reach, centre, centre + reach])
+
+
+GapModel = QuantileForest | BoostedQuantiles | Conformal
+
+
+def predict(model: GapModel, x: Floats, algorithm: Ints, algorithms: int) -> Floats:
+    """(rows, 3): the low end, the median and the high end, in percent."""
+    with np.errstate(over="ignore"):
+        return np.expm1(np.maximum(model(with_algorithm(x, algorithm, algorithms)), 0))

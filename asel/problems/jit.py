@@ -1,0 +1,143 @@
+"""Compiled kernels: numba, loaded on first use, cached on disk, and kept off the clock."""
+
+import functools
+import hashlib
+import logging
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+import numpy as np
+from numpy.typing import NDArray
+
+from asel.io import files
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+Random = NDArray[np.uint64]
+
+# (seconds spent loading and compiling, when the load now under way began); one tuple, as another thread reads it.
+_stopped: tuple[float, float | None] = (0.0, None)
+
+
+def clock() -> float:
+    """Wall-clock seconds that stand still while a kernel loads or compiles."""
+    spent, since = _stopped
+    return (since or time.perf_counter()) - spent
+
+
+class _Kernel:
+    def __init__(self, function: Callable[..., Any], inline: bool) -> None:
+        functools.update_wrapper(self, function)
+        self.function, self.inline, self.loaded = function, inline, False
+
+    @functools.cached_property
+    def dispatcher(self) -> Any:
+        import numba
+
+        _announce_compiling()
+        folder = _cache_folder()
+        users_folder, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(folder)
+        try:
+            # Without its runtime numba counts no references, which costs more than most of these kernels do.
+            options = {"nogil": True, "error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
+            dispatcher = numba.njit(cache=folder is not None, forceinline=self.inline, **options)(self.function)
+        finally:
+            numba.config.CACHE_DIR = users_folder
+        # On a full disk the kernel runs all the same, and is compiled again next time.
+        dispatcher._cache.save_overload = _ignoring_disk_errors(dispatcher._cache.save_overload)
+        return dispatcher
+
+    @property
+    def _numba_type_(self) -> Any:
+        """How one kernel finds another. Literal arguments would compile the callee once for each value."""
+        return _unliteral_type()(self.dispatcher)
+
+    def __call__(self, *args: Any) -> Any:
+        global _stopped
+        if not self.loaded:
+            spent, began = _stopped[0], time.perf_counter()
+            _stopped = (spent, began)
+            try:
+                self.dispatcher.compile(tuple(map(self.dispatcher.typeof_pyval, args)))
+            finally:
+                _stopped = (spent + time.perf_counter() - began, None)
+            self.loaded = True
+        return self.dispatcher(*args)
+
+
+def _ignoring_disk_errors(save: Callable[..., None]) -> Callable[..., None]:
+    def try_to_save(*args: Any) -> None:
+        with suppress(OSError):
+            save(*args)
+
+    return try_to_save
+
+
+def kernel(function: Function) -> Function:
+    """Compile a function of numbers, arrays and named tuples of them. It allocates nothing: its wrapper does."""
+    return cast(Function, _Kernel(function, inline=False))
+
+
+def inline(function: Function) -> Function:
+    """A kernel so small that it belongs inside its callers' loops."""
+    return cast(Function, _Kernel(function, inline=True))
+
+
+@functools.cache
+def _unliteral_type() -> Any:
+    from numba.core import types
+    from numba.extending import models, register_model
+
+    class Callee(types.Dispatcher):
+        def get_call_type(self, context: Any, args: Any, keywords: Any) -> Any:
+            return super().get_call_type(context, tuple(map(types.unliteral, args)), keywords)
+
+    register_model(Callee)(models.OpaqueModel)
+    return Callee
+
+
+@functools.cache
+def _cache_folder() -> Path | None:
+    """numba notices a change to a kernel's own file but not to those it calls, so key the cache by them all."""
+    sources = [path.read_bytes() for path in sorted(Path(__file__).parent.rglob("*.py"))]
+    digest = hashlib.sha256(b"".join(source for source in sources if b"@jit." in source or b"@inline" in source))
+    return files.cache_folder(f"kernels-{digest.hexdigest()[:16]}")
+
+
+@functools.cache
+def _announce_compiling() -> None:
+    from numba.core import event
+
+    class Announcer(event.Listener):
+        said = False
+
+        def on_start(self, compiling: Any) -> None:
+            if not self.said and compiling.data["dispatcher"].py_func.__module__.startswith("asel."):
+                self.said = True
+                logging.getLogger("asel").warning("compiling kernels for their first use; this happens once")
+
+        def on_end(self, compiling: Any) -> None:
+            pass
+
+    event.register("numba:compile", Announcer())
+
+
+def random_state(seed: int) -> Random:
+    return np.array([seed % 2**64], np.uint64)
+
+
+@inline
+def uniform(state: Random) -> float:
+    """The next SplitMix64 draw, in [0, 1): numpy's generators cost more to call than an annealing move."""
+    state[0] += np.uint64(0x9E3779B97F4A7C15)
+    bits = state[0]
+    bits = (bits ^ (bits >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
+    bits = (bits ^ (bits >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
+    return float(np.int64((bits ^ (bits >> np.uint64(31))) >> np.uint64(11))) * 2.0**-53
+
+
+@inline
+def below(state: Random, bound: int) -> int:
+    return int(uniform(state) * bound)

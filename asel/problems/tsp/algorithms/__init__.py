@@ -1,0 +1,1 @@
+"""The TSP heuristics, and the structures that they search."""

@@ -1,0 +1,114 @@
+"""Our features beyond the paper's: the shape of the spanning tree and of near neighbourhoods, and a lower bound.
+
+They are computed on cities in a canonical order, so that the way ties fall does not depend on the file's numbering.
+"""
+
+import numpy as np
+
+from asel.arrays import Floats, Ints
+from asel.problems import moments
+from asel.problems.tsp import paper_features
+from asel.problems.tsp.algorithms import nearby, one_tree, spanning
+from asel.problems.tsp.instance import Instance, from_matrix
+
+_NEIGHBOURS = 8
+_ASCENT_STEPS = 12
+_MOST_REFINEMENTS = 64
+
+
+def all_features(instance: Instance, seed: int) -> dict[str, float | str]:
+    even = _canonical(paper_features.symmetrised(instance))
+    tree = spanning.minimum_tree(even)
+    # Weights are relative to the mean tree edge; where that is 0, as when all cities coincide, to anything.
+    unit = float(tree.weight[1:].mean()) or float(even.cities.leaving.max(initial=0)) or 1.0
+    found = _of_tree(even, tree, unit) | _of_neighbours(even, unit) | {"asymmetry": _asymmetry(instance)}
+    return paper_features.paper_features(instance, seed) | {name: float(value) for name, value in found.items()}
+
+
+def _canonical(instance: Instance) -> Instance:
+    """Points go in order of place. A matrix is also freed of its unit, and of the last digits that scaling disturbs."""
+    if instance.points is not None:
+        return instance.subset(np.lexsort(instance.points.T))
+    weights = (instance.cities.leaving / (instance.cities.leaving.max() or 1)).astype(np.float32)
+    edges, rank = _hashed(weights.view(np.uint32)), np.zeros(len(weights), np.int64)
+    for _ in range(_MOST_REFINEMENTS):
+        # Cities stay alike while they have equal weights to cities that are alike. If that splits no more, the
+        # rest are symmetric, and it does not matter which of them is singled out.
+        finer = _ranks(rank, edges @ _hashed(rank.astype(np.uint32) + 1))
+        if finer.max() == len(rank) - 1:
+            rank = finer
+            break
+        chosen = (rank == (np.bincount(rank) > 1).argmax()).argmax()
+        rank = finer if finer.max() > rank.max() else _ranks(rank, np.arange(len(rank)) != chosen)
+    order = np.argsort(rank, kind="stable")
+    return from_matrix(weights[np.ix_(order, order)])
+
+
+def _hashed(bits: Ints) -> Ints:
+    for _ in range(2):
+        bits = (bits ^ bits >> 15) * np.uint32(0x9E3779B1)
+    return bits ^ bits >> 15
+
+
+def _ranks(major: np.ndarray, minor: np.ndarray) -> Ints:
+    first, second = (np.unique(key, return_inverse=True)[1] for key in (major, minor))
+    return np.unique(first * len(first) + second, return_inverse=True)[1]
+
+
+def _spread(values: Floats) -> float:
+    summary = moments.of(values)
+    return summary.sd / (summary.mean or 1)
+
+
+def _of_tree(instance: Instance, tree: spanning.Tree, unit: float) -> dict[str, float]:
+    n, edges = instance.size, np.sort(tree.weight[1:]) / unit
+    degree = np.bincount(np.append(tree.parent[1:], np.arange(1, n)))
+    walk, total = spanning.depth_first(tree), unit * (n - 1)
+    odd = nearby.neighbours(instance.subset(np.flatnonzero(degree % 2)), 2)[1]
+    bound = one_tree.relax(instance, tree, walk, _ASCENT_STEPS).bound if n > 3 else instance.length(walk)
+    return {
+        "tree_cv": _spread(edges),
+        "tree_skewness": moments.of(edges).skewness,
+        "tree_median": float(np.median(edges)),
+        "tree_longest_share": edges[-1] / (n - 1),
+        "tree_top_tenth_share": edges[-(n // 10 + 1) :].sum() / (n - 1),
+        "tree_tie_share": np.count_nonzero(np.diff(edges) == 0) / (n - 1),
+        "tree_leaf_share": np.mean(degree == 1),
+        "tree_odd_share": len(odd) / n,
+        "odd_nearest_over_tree": odd[:, 0].sum() / total,
+        "odd_second_over_tree": odd[:, -1].sum() / total,
+        "walk_over_tree": instance.length(walk) / total,
+        "walk_over_bound": instance.length(walk) / (bound if bound > 0 else total),
+        "bound_over_tree": bound / total,
+    }
+
+
+def _of_neighbours(instance: Instance, unit: float) -> dict[str, float]:
+    nearest, weights = nearby.neighbours(instance, _NEIGHBOURS)
+    first, second = weights[:, 0], weights[:, min(1, weights.shape[1] - 1)]
+    # What it saves, or in a matrix may cost, to skip a city between its two nearest.
+    skip = instance.weights(nearest[:, 0], nearest[:, min(1, weights.shape[1] - 1)])
+    return {
+        "nearest_mean": first.mean() / unit,
+        "nearest_cv": _spread(first),
+        "second_nearest_mean": second.mean() / unit,
+        "eighth_nearest_mean": weights[:, -1].mean() / unit,
+        "eighth_nearest_cv": _spread(weights[:, -1]),
+        "nearest_mutual_share": np.mean(first[nearest[:, 0]] == first),
+        "nearest_tie_share": np.mean(first == second),
+        "hubness": _spread(np.bincount(nearest.ravel(), minlength=instance.size)),
+        "skip_ratio": np.mean((skip + 1e-3 * unit) / (skip + first + second + 2e-3 * unit)),
+        "skip_violation_share": np.mean(skip > 1.05 * (first + second)),
+    }
+
+
+def _asymmetry(instance: Instance) -> float:
+    cities = instance.cities
+    return (
+        0.0
+        if instance.symmetric
+        else float(np.abs(cities.leaving - cities.entering).sum() / (2 * cities.leaving.sum()))
+    )
+
+
+FEATURE_SETS = {"paper": paper_features.paper_features, "all": all_features}

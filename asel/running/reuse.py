@@ -1,0 +1,103 @@
+"""Which runs of an earlier `solve` still hold."""
+
+import logging
+import math
+from collections import defaultdict
+from collections.abc import Sequence
+
+from asel.io import columns, sheet
+from asel.io.columns import Row
+from asel.running import fingerprints, jobs, resuming
+from asel.running.jobs import Job, RunSetup
+from asel.tables import runs
+
+Key = tuple[str, str, int]  # instance, algorithm and repetition
+
+
+def finished(
+    jobs: Sequence[Job], setup: RunSetup, resume: str, journal: resuming.Journal
+) -> tuple[dict[int, list[Row]], list[Row]]:
+    """The rows of the jobs that need not run again, by their number, and the old rows of no job."""
+    asked = {key for job in jobs for key in _keys(job)}
+    table, journals = resuming.earlier_rows(resume, _parse, journal, lambda row: _key(row) in asked)
+    sources, kept = list(map(_by_key, [table, *journals])), {}
+    for number, job in enumerate(jobs):
+        if rows := next(filter(None, (_still_valid(source, job, setup) for source in sources)), None):
+            kept[number] = rows
+    unasked = _of_unchanged_instances([row for row in table if _key(row) not in asked], jobs, setup)
+    stale = sum(number not in kept and _keys(job)[0] in sources[0] for number, job in enumerate(jobs))
+    _announce([*unasked, *(row for rows in kept.values() for row in rows)], len(jobs) - len(kept), stale)
+    return kept, unasked
+
+
+def _announce(kept: list[Row], undone: int, stale: int) -> None:
+    message = f"kept {len(kept)} finished runs; {undone} to run"
+    if stale:
+        message += f", {stale} of them again because their command, settings, limit or instance changed"
+    if unchecked := sum(not row["fingerprint"] for row in kept):
+        message += f"; {unchecked} have no fingerprint, so a change to their command or instance would go unnoticed"
+    logging.getLogger("asel").warning(message)
+
+
+def _parse(table: sheet.Sheet) -> list[Row]:
+    table.text("algorithm", required=True)
+    numeric = ("reference", "seed", "value", "seconds", "limit")
+    cells = {name: table.numbers(name) if name in numeric else table.text(name) for name in runs.COLUMNS}
+    cells |= {"repetition": table.integers("repetition", 1), "status": table.choice("status", runs.STATUSES, "ok")}
+    return [{name: cell if cell == cell else None for name, cell in row.items()} for row in columns.to_rows(cells)]
+
+
+def _key(row: Row) -> Key:
+    return row["instance"], row["algorithm"], row["repetition"]
+
+
+def _keys(job: Job) -> list[Key]:
+    return [(job.entry.instance, algorithm, job.repetition) for algorithm, _ in job.steps]
+
+
+def _by_key(rows: list[Row]) -> dict[Key, list[Row]]:
+    """A key has several rows where a schedule runs one algorithm twice."""
+    found = defaultdict(list)
+    for row in rows:
+        found[_key(row)].append(row)
+    return found
+
+
+def _still_valid(source: dict[Key, list[Row]], job: Job, setup: RunSetup) -> list[Row] | None:
+    """The job's rows, if running it now would do the same. They take on the instance's present description."""
+    unused = {key: iter(source.get(key, ())) for key in _keys(job)}
+    rows, remaining = [], setup.limit or math.inf
+    for key, (_, budget) in zip(_keys(job), job.steps, strict=True):
+        limit = min(budget or math.inf, remaining)
+        if (row := next(unused[key], None)) is None or not (_same_run(row, job, setup) and _holds_under(row, limit)):
+            return None
+        rows.append(row | jobs.describe(job, limit, setup))
+        remaining -= row["seconds"] or 0
+        if row["status"] == "ok" or remaining <= 0:
+            break
+    return rows
+
+
+def _same_run(row: Row, job: Job, setup: RunSetup) -> bool:
+    if row["fingerprint"]:
+        return row["fingerprint"] == jobs.fingerprint(job, row["algorithm"], setup)
+    return row["seed"] in (None, job.seed) and row["objective"] in ("", setup.objective)
+
+
+def _holds_under(row: Row, limit: float) -> bool:
+    """A run that ended by itself would do the same under any limit that it stays within."""
+    old_limit = row["limit"] or math.inf
+    return math.isclose(limit, old_limit) or (
+        row["status"] != "timeout" and (row["seconds"] or 0) < min(limit, old_limit)
+    )
+
+
+def _of_unchanged_instances(rows: list[Row], jobs: Sequence[Job], setup: RunSetup) -> list[Row]:
+    """Runs that were not asked for are finished work too, unless their instance is now another."""
+    entries = {job.entry.instance: job.entry for job in jobs}
+    return [
+        row
+        for row in rows
+        if not (row["fingerprint"] and row["instance"] in entries)
+        or row["fingerprint"].startswith(fingerprints.of_contents(setup.folder, entries[row["instance"]].path))
+    ]

@@ -1,0 +1,1 @@
+"""The work behind each script in `bin`, under the same name."""

@@ -1,0 +1,165 @@
+"""Computing an instance's features: built-in ones, or those that users' commands print."""
+
+import csv
+import logging
+import math
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from itertools import chain
+from pathlib import Path
+from typing import Any
+
+from asel import __version__, problems
+from asel.errors import InputError
+from asel.io import columns, csv_reader, numerals, sheet
+from asel.io.columns import Row
+from asel.problems import jit
+from asel.running import commands, fingerprints, inputs, jobs, resuming, worker
+from asel.running.commands import Command
+from asel.running.parallel import Pool
+from asel.tables import features
+from asel.tables.instances import Entry
+
+_OUR_COLUMNS = set(features.RESERVED) - {"presolved", "inapplicable"}
+_log = logging.getLogger("asel")
+
+
+@dataclass(frozen=True)
+class FeatureSetup:
+    feature_set: str | None = "all"  # None leaves out the built-in features
+    commands: Sequence[Command] = ()
+    seed: int = 1
+    limit: float | None = None
+    folder: str = field(default_factory=lambda: str(Path.cwd()))
+
+
+def run_in_order(
+    entries: Sequence[Entry], setup: FeatureSetup, pool: Pool, resume: str | None
+) -> Iterator[resuming.Batch]:
+    """Each instance's row, kept from `resume` if it still holds."""
+    journal, number_of = resuming.Journal("features"), {entry.instance: number for number, entry in enumerate(entries)}
+    table, journals = resuming.earlier_rows(resume, _typed_rows, journal, lambda row: row["instance"] in number_of)
+    kept: dict[int, list[Row]] = {}
+    for row in chain(table, *journals):
+        if (number := number_of.get(row["instance"])) is not None and _still_valid(row, entries[number], setup):
+            kept.setdefault(number, [row])
+    unasked = [
+        row
+        for row in table
+        if row["instance"] not in number_of and row["fingerprint"].endswith(_settings(setup, failed=False))
+    ]
+    if resume is not None:
+        _log.warning("kept %d finished rows; %d to compute", len(kept) + len(unasked), len(entries) - len(kept))
+
+    def work(numbers: list[int]) -> Iterator[tuple[int, list[Row]]]:
+        return pool.as_finished(_run, [(entries[number], setup) for number in numbers], threads=True)
+
+    known = dict.fromkeys(name for rows in kept.values() for row in rows for name in row)
+    batches = resuming.in_order(list(number_of), kept, unasked, work, journal)
+    return (([dict.fromkeys(known) | row for row in rows], upcoming) for rows, upcoming in batches)
+
+
+def once_described(batches: Iterable[resuming.Batch], entries: Sequence[Entry]) -> Iterator[resuming.Batch]:
+    """Hold the rows back until one of each problem shows its features' names, and warn of the rows that failed."""
+    entry_of, held = {entry.instance: entry for entry in entries}, []
+    unseen = {entry.problem for entry in entries if entry.problem in problems.MODULES} or {entries[0].problem}
+    for rows, upcoming in batches:
+        held += rows
+        described = [row["instance"] for row in rows if not row.get("note")]
+        unseen -= {entry_of[name].problem for name in described if name in entry_of}
+        if unseen and upcoming is not None:
+            continue
+        failures = [_failure(row, entry_of[row["instance"]]) for row in held if row.get("note")]
+        if len(failures) == len(entries) and set(column_names(held)) <= set(features.RESERVED):
+            raise InputError(failures[0] + ("; no instance got any features" if len(entries) > 1 else ""))
+        for failure in failures:
+            _log.warning("%s; its features are missing", failure)
+        yield held, upcoming
+        held = []
+
+
+def _failure(row: Row, entry: Entry) -> str:
+    return row["note"] if row["note"].startswith(entry.path) else f"{entry.path}: {row['note']}"
+
+
+def column_names(rows: Iterable[Mapping[str, Any]]) -> list[str]:
+    found = dict.fromkeys(name for row in rows for name in row if name not in features.RESERVED)
+    return ["instance", "feature_seconds", "presolved", *found, "inapplicable", "note", "fingerprint"]
+
+
+def _typed_rows(table: sheet.Sheet) -> list[Row]:
+    if not len(table):
+        return []
+    texts = {name: table.text(name) for name in ("inapplicable", "note", "fingerprint")}
+    return columns.to_rows({**features.parse(table).to_columns(), **texts})
+
+
+def _settings(setup: FeatureSetup, *, failed: bool) -> str:
+    """A row that failed holds only under the same limit."""
+    built_in = setup.feature_set and (setup.feature_set, __version__)
+    own = [command.fingerprint for command in setup.commands]
+    return fingerprints.of_settings(built_in, own, setup.seed, setup.limit if failed else None)
+
+
+def _fingerprint(entry: Entry, setup: FeatureSetup, row: Row) -> str:
+    return f"{fingerprints.of_contents(setup.folder, entry.path)}-{_settings(setup, failed=bool(row.get('note')))}"
+
+
+def _still_valid(row: Row, entry: Entry, setup: FeatureSetup) -> bool:
+    return row["fingerprint"] == _fingerprint(entry, setup, row)
+
+
+def _run(entry: Entry, setup: FeatureSetup) -> list[Row]:
+    """The instance's row. A failure leaves features empty and says why in `note`."""
+    try:
+        row = worker.call(_compute, entry, setup)
+    except InputError as error:
+        row = {"note": str(error)}
+    except worker.DiedError as error:
+        stopped = {"feature_seconds": setup.limit, "note": "stopped at the limit"}
+        row = stopped if error.timed_out else {"note": str(error)}
+    return [{"instance": entry.instance, "presolved": 0, **row, "fingerprint": _fingerprint(entry, setup, row)}]
+
+
+def _compute(entry: Entry, setup: FeatureSetup) -> Row:
+    row: Row = {}
+    seconds = 0.0
+    if setup.feature_set:
+        instance, began = inputs.load(entry, setup.folder), jit.clock()
+        problem = problems.get(entry.problem)
+        with worker.time_limit(setup.limit or math.inf):
+            row |= problem.feature_sets[setup.feature_set](instance, setup.seed)
+        seconds = jit.clock() - began
+        if inapplicable := problem.inapplicable(instance):
+            row["inapplicable"] = " ".join(inapplicable)
+    for command in setup.commands:
+        outcome = commands.run(command, jobs.command_fields(entry, setup.seed), setup.limit)
+        seconds += outcome.seconds
+        try:
+            row |= _parse(outcome, row)
+        except (InputError, csv.Error) as error:
+            row["note"] = str(error)
+    return row | {"feature_seconds": round(seconds, 7)}
+
+
+def _parse(outcome: commands.Execution, earlier: Row) -> Row:
+    if outcome.status != "ok" or not outcome.whole:
+        raise InputError(outcome.note or "printed more than 1 MB of output")
+    row: Row = {}
+    for cells in csv.reader(filter(str.strip, outcome.output.splitlines())):
+        if len(cells) != 2 or not cells[0].strip():
+            raise InputError(f'printed "{",".join(cells)[:80]}", which is not name,value')
+        name, text = map(str.strip, cells)
+        if name in row or name in earlier or csv_reader.fold(name) in _OUR_COLUMNS:
+            raise InputError(f'printed the name "{name}", which is taken')
+        if (name, text) != ("name", "value"):
+            row[name] = _value(text)
+    if not row:
+        raise InputError("printed nothing")
+    return row
+
+
+def _value(text: str) -> float | str | None:
+    if (number := numerals.to_float(text or "nan")) is None:
+        return text
+    return number if math.isfinite(number) else None

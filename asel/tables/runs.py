@@ -1,0 +1,114 @@
+"""The runs table, read and checked."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from asel.arrays import Floats, Ints
+from asel.errors import InputError
+from asel.io import sheet
+from asel.io.columns import Text
+
+COLUMNS = (
+    "instance", "family", "group", "reference", "reference_kind", "algorithm", "repetition", "seed", "status", "value",
+    "seconds", "limit", "objective", "note", "fingerprint",
+)  # fmt: skip
+
+STATUSES = ("ok", "timeout", "memout", "crash", "infeasible", "skipped")
+OBJECTIVES = ("min", "max", "min-abs", "max-abs", "time")
+REFERENCE_KINDS = ("", "optimal", "best_known", "best_run")
+_OPTIONAL = (
+    "family", "group", "reference", "reference_kind", "repetition", "status", "value", "seconds", "limit", "objective",
+    "grace", "note", "fingerprint",
+)  # fmt: skip
+
+
+@dataclass(frozen=True)
+class Runs:
+    table: sheet.Sheet
+    objective: str
+    instance: Text
+    algorithm: Text
+    repetition: Ints
+    status: Text
+    value: Floats
+    seconds: Floats
+    limit: Floats
+
+
+def read(paths: Sequence[str | Path], objective: str | None = None) -> Runs:
+    return parse(read_table(paths), objective)
+
+
+def read_table(paths: Sequence[str | Path]) -> sheet.Sheet:
+    return sheet.read(paths, required=("instance", "algorithm"), optional=_OPTIONAL)
+
+
+def parse(table: sheet.Sheet, objective: str | None = None) -> Runs:
+    instance, algorithm = table.text("instance", required=True), table.text("algorithm", required=True)
+    repetition, status = table.integers("repetition", 1), table.choice("status", STATUSES, "ok")
+    table.reject_repeats(
+        [instance.codes, algorithm.codes, repetition],
+        lambda row: f'repetition {repetition[row]} of "{algorithm.at(row)}" on "{instance.at(row)}"',
+    )
+    value, seconds, limit = (table.numbers(name) for name in ("value", "seconds", "limit"))
+    table.reject(seconds < 0, "seconds is negative")
+    table.reject(limit <= 0, "limit is not positive; leave the cell empty for no limit")
+    objective = objective or objective_of(table)
+    needed, measured = ("seconds", seconds) if objective == "time" else ("value", value)
+    if not table.has(needed):
+        raise InputError(f'{table.source}: has no column "{needed}", which the objective {objective} needs')
+    table.reject(
+        status.isin("ok") & np.isnan(measured), f"a successful run has no {needed}; give one, or another status"
+    )
+    return Runs(table, objective, instance, algorithm, repetition, status, value, seconds, limit)
+
+
+def complete(runs: Runs, portfolio: Sequence[str] | None = None) -> Runs:
+    """Only the instances on which every algorithm of the portfolio ran."""
+    ran = np.ones(len(runs.instance.names), bool)
+    for name in portfolio_of(runs, portfolio):
+        ran &= np.bincount(runs.instance.codes[runs.algorithm.isin(name)], minlength=len(ran)) > 0
+    if not ran.any():
+        raise InputError(f"{runs.table.source}: on no instance did every algorithm run; choose some with --algorithms")
+    return parse(runs.table[ran[runs.instance.codes]], runs.objective)
+
+
+def portfolio_of(runs: Runs, named: Sequence[str] | None) -> list[str]:
+    algorithms = list(dict.fromkeys(named or runs.algorithm.names))
+    if unknown := [name for name in algorithms if name not in runs.algorithm.names]:
+        raise InputError(f'{runs.table.source}: has no run of "{unknown[0]}"; it has {", ".join(runs.algorithm.names)}')
+    return algorithms
+
+
+def objective_of(table: sheet.Sheet) -> str:
+    column = table.choice("objective", OBJECTIVES, "min")
+    table.reject(
+        column.codes != column.codes[0], lambda row: f"the objective changes from {column.at(0)} to {column.at(row)}"
+    )
+    return column.at(0)
+
+
+def per_instance(table: sheet.Sheet, instance: Text, name: str, values: np.ndarray, given: np.ndarray) -> np.ndarray:
+    """For each instance a row that gives this column, or else any of its rows. Rows that give it must agree."""
+    chosen = np.empty(len(instance.names), np.int64)
+    chosen[instance.codes] = np.arange(len(table))
+    chosen[instance.codes[given]] = np.flatnonzero(given)
+    table.reject(
+        given & (values != values[chosen][instance.codes]),
+        lambda row: f'"{instance.at(row)}" has another {name} at {table.place(chosen[instance.codes[row]])}',
+    )
+    return chosen
+
+
+def describe_instances(table: sheet.Sheet, instance: Text) -> tuple[Text, Text, Floats, Text]:
+    """Each instance's family, group, reference and reference kind."""
+    family, group = (
+        column[per_instance(table, instance, name, column.codes, ~column.isin(""))]
+        for name, column in (("family", table.text("family")), ("group", table.text("group")))
+    )
+    reference = table.numbers("reference")
+    rows = per_instance(table, instance, "reference", reference, ~np.isnan(reference))
+    return family, group, reference[rows], table.choice("reference_kind", REFERENCE_KINDS, "")[rows]

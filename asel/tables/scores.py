@@ -1,0 +1,27 @@
+"""The scores table."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from asel.io import csv_reader, sheet
+
+HIGHER_IS_BETTER = {
+    "accuracy",
+    "accuracy_strict",
+    "correct",
+    "precision",
+    "recall",
+    "f1",
+    "gap_closed",
+    "gap_r2_log",
+    "coverage",
+    "covered",
+}
+DEFAULT_METRICS = {"split": ("accuracy", "loss", "gap_mae_pct", "coverage"), "instance": ("correct", "loss")}
+
+
+def read(paths: Sequence[str | Path], metrics: Sequence[str] | None) -> sheet.Sheet:
+    wanted = map(csv_reader.fold, metrics or (*DEFAULT_METRICS["split"], *DEFAULT_METRICS["instance"]))
+    return sheet.read(
+        paths, ("selector",), {"repeat", "fold", "instance", "n_train", "n_test", "tested", "level", *wanted}
+    )

@@ -1,0 +1,6 @@
+"""The tests table."""
+
+COLUMNS = (
+    "metric", "test", "selector", "baseline", "unit", "n", "difference", "ci_low", "ci_high", "effect_dz", "wins",
+    "ties", "statistic", "df1", "df2", "p", "p_adjusted", "correction", "significant",
+)  # fmt: skip

@@ -1,0 +1,116 @@
+from itertools import permutations
+
+import numpy as np
+import pytest
+
+import asel
+from asel.problems.tsp.algorithms import one_tree, spanning
+from support import matrix_of, random_tsp
+
+
+def length(weights, tour):
+    return weights[tour, np.roll(tour, -1)].sum()
+
+
+def optimum(weights):
+    tours = np.array([(0, *rest) for rest in permutations(range(1, len(weights)))])
+    return weights[tours, np.roll(tours, -1, axis=1)].sum(axis=1).min()
+
+
+@pytest.mark.parametrize("seed", range(36))
+def test_no_reversal_shortens_a_two_opt_tour(seed):
+    instance = random_tsp(seed)
+    weights, tour = matrix_of(instance), asel.solve(instance, "two_opt").solution
+    after = np.roll(tour, -1)
+
+    change = (
+        weights[np.ix_(tour, tour)]
+        + weights[np.ix_(after, after)]
+        - weights[tour, after]
+        - weights[tour, after][:, None]
+    )
+
+    assert sorted(tour) == list(range(instance.size))
+    assert change[np.triu_indices(len(tour), 1)].min() >= -1e-6
+
+
+@pytest.mark.parametrize("seed", range(24))
+def test_no_move_of_three_cities_shortens_an_or_opt_tour(seed):
+    asymmetric = asel.tsp_from_matrix(np.random.default_rng(seed).integers(1, 99, (3 + seed, 3 + seed)))
+    instance = asymmetric if seed % 2 else random_tsp(seed // 2, 4 + seed)
+    weights, result = matrix_of(instance), asel.solve(instance, "or_opt")
+
+    turns = [np.roll(result.solution, shift).tolist() for shift in range(instance.size)]
+    moved = [
+        tour[k:place] + tour[:k] + tour[place:]
+        for tour in turns
+        for k in (1, 2, 3)
+        for place in range(k + 1, len(tour))
+    ]
+
+    assert sorted(result.solution) == list(range(instance.size))
+    assert min(length(weights, tour) for tour in moved) >= result.value - 1e-6
+
+
+@pytest.mark.parametrize("seed", range(42))
+def test_lk_finds_the_optimum_of_a_tiny_instance(seed):
+    instance = random_tsp(seed, 2 + seed % 7)
+
+    result = asel.solve(instance, "lk")
+
+    assert sorted(result.solution) == list(range(instance.size))
+    assert result.value == pytest.approx(optimum(matrix_of(instance)))
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_lk_repeats_itself_and_never_ends_above_its_start(seed):
+    instance = random_tsp(seed, 150)
+
+    first, second = (asel.solve(instance, "lk:kicks=200", seed) for _ in range(2))
+
+    assert sorted(first.solution) == list(range(150))
+    assert first.solution.tolist() == second.solution.tolist()
+    assert first.value <= asel.solve(instance, "christofides").value + 1e-9
+
+
+@pytest.mark.parametrize("name", ["berlin52", "gr202", "si175", "brg180", "att532"])
+def test_lk_comes_close_to_a_published_optimum(data, name):
+    listed = {"berlin52": 7542, "gr202": 40160, "si175": 21407, "brg180": 1950, "att532": 27686}[name]
+
+    assert listed <= asel.solve(asel.read(data / "tsplib" / f"{name}.tsp"), "lk").value <= 1.006 * listed
+
+
+def test_lk_uses_its_budget():
+    assert asel.solve(random_tsp(4, 300), "lk@0.2").seconds >= 0.2
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_on_a_complete_graph_the_ascent_bounds_the_optimum_from_below(seed):
+    instance = random_tsp(seed, 7)
+    tree = spanning.minimum_tree(instance)
+
+    bound = one_tree.relax(instance, tree, np.arange(7), 50).bound
+
+    assert tree.weight.sum() - 1e-9 <= bound <= optimum(matrix_of(instance)) + 1e-6
+
+
+@pytest.mark.parametrize(("corners", "length"), [(1, 0), (2, 200), (6, 600)])
+@pytest.mark.parametrize("weight_type", ["EUC_2D", "EXACT_2D"])
+def test_lk_visits_a_crowd_at_each_address_in_one_go(corners, length, weight_type):
+    addresses = np.array([[0, 0], [100, 0], [200, 0], [0, 100], [100, 100], [200, 100]])
+    instance = asel.tsp_from_points(addresses[np.arange(50_000) % corners], weight_type)
+
+    result = asel.solve(instance, "lk:kicks=20")
+
+    assert np.array_equal(np.sort(result.solution), np.arange(50_000))
+    assert result.value == length
+
+
+def test_lk_with_too_little_time_to_prepare_still_improves_on_greedy(monkeypatch):
+    monkeypatch.setattr("asel.problems.tsp.algorithms.improve._PREPARED_PER_SECOND", 0)
+    instance = asel.tsp_from_points(np.random.default_rng(0).random((2000, 2)))
+
+    result = asel.solve(instance, "lk@600:kicks=1")
+
+    assert sorted(result.solution) == list(range(2000))
+    assert result.value < 0.95 * asel.solve(instance, "greedy").value

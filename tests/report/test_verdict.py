@@ -1,0 +1,141 @@
+"""What may be claimed from a predictions table."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from asel import frames
+from asel.io import columns
+from asel.learn import cross_validation, dataset, fitting, recipes, splits
+from asel.report import verdict
+from asel.running.parallel import Pool
+from asel.scoring import headroom
+from asel.scoring.outcomes import join
+from asel.tables import folds
+
+PAYS = "Selection pays here"
+RECORDS = "uses_features", "oracle"
+
+
+def study(seed=0, *, signal, objective="min", copies=1, spread=6):
+    rng = np.random.default_rng(seed)
+    x = rng.normal(size=(100, 4))
+    z = signal * x + rng.normal(size=(100, 4)) / 2
+    y = 100 + 5 * z if objective == "min" else np.exp(5 + spread * z)
+    labels = frames.to_labels(np.tile(y, (copies, 1)), None, objective, 300 if objective == "time" else None, {})
+    return dataset.join(labels, frames.to_features(np.tile(x, (copies, 1))))
+
+
+def fit(data, name, parts=None, **options):
+    parts = parts or splits.stratified(data.labels, 5, 1, 1)
+    return cross_validation.fits([recipes.parse(name)], data, parts, fitting.Options(**options), Pool())
+
+
+def picks(*args, **options):
+    return columns.concatenate([each.predictions for each in fit(*args, **options)])
+
+
+def said(data, table, without=()):
+    kept = {name: column for name, column in table.items() if name not in without}
+    outcomes = join(frames.to_table("picks", kept), data.labels)
+    room = headroom.measure(data.labels, None, outcomes)
+    return " ".join(verdict.in_words(verdict.standings(outcomes, data.labels, None), room))
+
+
+@pytest.mark.parametrize("without", [(), RECORDS, (*RECORDS, "n_train")])
+@pytest.mark.parametrize(("name", "objective"), [("logistic", "min"), ("logistic+schedule", "time")])
+def test_selection_pays_where_features_tell_whoever_made_the_table(name, objective, without):
+    data = study(signal=2, objective=objective, spread=0.5)
+
+    assert said(data, picks(data, name), without).startswith(PAYS)
+
+
+def test_a_holdout_is_evidence_and_its_copies_count_once():
+    data = study(signal=1, copies=2)
+
+    text = said(data, picks(data, "logistic", splits.holdout(data.labels, 0.4, 1, 1)))
+
+    assert text.startswith(PAYS)
+    assert "over 40 distinct instances" in text
+
+
+@pytest.mark.parametrize(
+    ("name", "objective", "copies"), [("tree", "min", 1), ("tree", "min", 2), ("tree+schedule", "time", 1)]
+)
+def test_noise_seldom_pays(name, objective, copies):
+    studies = (study(seed, signal=0, objective=objective, copies=copies) for seed in range(30))
+
+    # At the test's one-sided 2.5%, four or more of 30 have a chance below 1%.
+    assert sum(PAYS in said(data, picks(data, name)) for data in studies) < 4
+
+
+@pytest.mark.parametrize("fold", [np.nan, 1])
+def test_picks_on_the_training_instances_are_no_evidence(fold):
+    data = study(signal=0)
+    [fitted] = fit(data, "tree", [folds.NOTHING_HELD_OUT])
+
+    text = said(data, fitted.model.predict(data.features) | {"fold": np.full(100, fold)})
+
+    assert "not out of fold" in text
+    assert PAYS not in text
+
+
+@pytest.mark.parametrize("without", [(), RECORDS])
+def test_an_oracles_picks_are_no_evidence(without):
+    data = study(signal=0)
+
+    text = said(data, picks(data, "tree+conformal", splits.holdout(data.labels, 0.5, 1, 1), oracle=True), without)
+
+    assert "the winner" in text
+    assert PAYS not in text
+
+
+@pytest.mark.parametrize("without", [(), (*RECORDS, "n_train")])
+def test_picks_for_only_the_instances_won_are_no_evidence(without):
+    data = study(signal=0)
+    table = picks(data, "tree")
+    won = data.labels.loss[table["instance"].positions(data.labels.instances), table["algorithm"].codes] < 0.01
+
+    text = said(data, {name: column[won] for name, column in table.items()}, without)
+
+    assert "only some of the instances" in text
+    assert PAYS not in text
+
+
+@pytest.mark.parametrize("without", [(), RECORDS])
+def test_a_schedule_without_features_selects_nothing_whatever_its_name(without):
+    data = study(signal=0, objective="time")
+    table = picks(data, "static_schedule")
+
+    text = said(data, table | {"selector": table["selector"].renamed(["mine"])}, without)
+
+    assert "selects nothing" in text
+    assert PAYS not in text
+
+
+def test_a_selector_is_not_recommended_over_a_better_one_without_features():
+    data = study(signal=0.5, objective="time", spread=30)
+
+    text = said(data, columns.concatenate([picks(data, "logistic"), picks(data, "static_schedule")]))
+
+    assert text.startswith("Selection does not pay here: use static_schedule.")
+
+
+def test_copies_that_another_program_put_in_different_folds_are_no_evidence():
+    data = study(signal=0, copies=2)
+    unaware = replace(data, labels=replace(data.labels, copies=None))
+
+    text = said(data, picks(unaware, "tree"), RECORDS)
+
+    assert "a copy in the training part" in text
+    assert PAYS not in text
+
+
+def test_copies_of_a_split_leave_the_verdict_as_it_was():
+    data = study(signal=0.3)
+    table = picks(data, "logistic")
+
+    again = columns.concatenate([table | {"repeat": np.full(100, repeat)} for repeat in (1, 2, 3)])
+
+    assert said(data, again) == said(data, table)
