@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from asel.arrays import Floats
 from asel.errors import InputError
 from asel.io import columns, csv_reader, numerals, sheet
 from asel.io.columns import Text
@@ -27,21 +28,35 @@ def named_columns(data: Any, names: Sequence[str] | None, prefix: str) -> dict[s
     return dict(zip(names or (f"{prefix}{number}" for number in range(array.shape[1])), array.T, strict=True))
 
 
+def _is_missing(cell: Any) -> bool:
+    return cell is None or str(cell).strip() in ("", "nan", "<NA>")
+
+
 def _text(column: Any) -> Text:
     if isinstance(column, Text):
         return column
     if (array := np.asarray(column)).dtype.kind in "biuf":
         return Text.of(numerals.format_each(array))
-    return Text.of("" if cell is None or str(cell) in ("nan", "<NA>") else str(cell) for cell in column)
+    return Text.of("" if _is_missing(cell) else str(cell) for cell in column)
+
+
+def _column(column: Any) -> Text | Floats:
+    """Numbers stay numbers, also where None or pandas' NA stands among them."""
+    if isinstance(column, Text):
+        return column
+    if (array := np.asarray(column)).dtype.kind in "biuf":
+        return array.astype(np.float64)
+    if all(isinstance(cell, float) or _is_missing(cell) for cell in column):
+        return np.array([cell if isinstance(cell, float) else np.nan for cell in column])
+    return _text(column)
 
 
 def to_table(name: str, data: Mapping[str, Any]) -> sheet.Sheet:
     """An error's place is the row's number, from 0."""
-    cells = {key: _text(column) for key, column in data.items()}
+    cells = {key: _column(column) for key, column in data.items()}
     if len(lengths := set(map(len, cells.values()))) != 1 or 0 in lengths:
         raise InputError(f"{name}: needs columns of one length, with at least one row, not of {sorted(lengths)}")
-    rows = lengths.pop()
-    return sheet.Sheet(cells, [sheet.Source(name, ",")], np.zeros(rows, np.int64), np.arange(rows))
+    return sheet.from_source(sheet.Source(name, delimiter=","), cells, lines=np.arange(lengths.pop()))
 
 
 def _row_names(count: int) -> list[str]:
@@ -77,7 +92,8 @@ def require_same_rows(x: Any, y: Any, described: int, labelled: int) -> None:
 
 def to_features(x: Any, names: Sequence[str] | None = None) -> features.Features:
     data = named_columns(x, names, "x")
-    return features.parse(to_table("X", data | {"instance": _row_names(len(next(iter(data.values()), ())))}))
+    first_column = next(iter(data.values()), ())
+    return features.parse(to_table("X", data | {"instance": _row_names(len(first_column))}))
 
 
 def to_labels(
@@ -89,16 +105,20 @@ def to_labels(
     if names is not None and (len(set(names)) < len(names) or not set(names) <= results.keys()):
         raise InputError(f"algorithms must be distinct names among y's columns: {', '.join(results)}")
     results = {name: results[name] for name in names or results if csv_reader.fold(name) != "instance"}
-    wide = to_table("y", results | {f" {name}": column for name, column in about.items() if column is not None})
+    # The space keeps these apart from an algorithm called "group" or "family".
+    described = {f" {name}": column for name, column in about.items() if column is not None}
+    wide = to_table("y", results | described)
     row, algorithm = np.divmod(np.arange(len(wide) * len(results)), len(results))
     measured = np.column_stack([wide.numbers(name, infinite=True) for name in results]).ravel()
-    solved = np.isfinite(measured) & ~((objective == "time") & (measured >= (limit or np.inf)))
+    solved = np.isfinite(measured)
+    if objective == "time" and limit:
+        solved &= measured < limit
     long = {
         "instance": Text(_row_names(len(wide)), row),
         "algorithm": Text(list(results), algorithm),
         "status": Text(["crash", "ok"], solved.astype(np.int64)),
         "seconds" if objective == "time" else "value": np.where(solved, measured, np.nan),
         "objective": Text.filled(objective, len(row)),
-        **{name: wide.text(f" {name}")[row] for name, column in about.items() if column is not None},
+        **{name.strip(): wide.columns[name][row] for name in described},
     }
-    return labels.from_columns(label.from_runs(runs.parse(to_table("y", long)), limit=limit), "y")
+    return label.from_runs(runs.parse(to_table("y", long)), limit=limit)

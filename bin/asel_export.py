@@ -12,12 +12,12 @@ from collections.abc import Sequence
 from asel import cli
 from asel.learn import splits
 from asel.stages import export, label
-from asel.tables import features, folds, labels, runs
+from asel.tables import features, folds, runs
 
 
 def write_scenario(args: Namespace) -> None:
     table = runs.read(args.runs)
-    labelled = labels.from_columns(label.from_runs(table), table.table.source)
+    labelled = label.from_runs(table)
     described = features.read(args.features).of(labelled.instances)
     labelled = folds.with_copies(labelled, described)
     if args.splits:

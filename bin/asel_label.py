@@ -20,17 +20,17 @@ def write_labels(args: Namespace) -> None:
     try:
         given = runs.parse(read, args.objective)
         kept = runs.complete(given, args.algorithms) if args.complete else given
-        table = label.from_runs(kept, args.algorithms, args.limit, args.par)
+        labelled = label.from_runs(kept, portfolio=args.algorithms, limit=args.limit, par=args.par)
     except InputError as error:
         if read.source == "stdin" and read.has("fingerprint"):
             raise InputError(f"{error} (no run is lost: repeat asel-solve with --resume)") from None
         raise
-    for warning in labels.crash_warnings(table["algorithm"], table["ok_runs"], table["crashes"], table["note"]):
+    for warning in labelled.warnings:
         cli.say(f"warning: {warning}")
     if args.complete:
         total, complete = len(given.instance.names), len(kept.instance.names)
         cli.say(f"Left out {total - complete} of {total} instances, on which not every algorithm ran.")
-    cli.write_table(table)
+    cli.write_table(labels.to_columns(labelled))
 
 
 def main(argv: Sequence[str] | None = None) -> int:

@@ -56,8 +56,8 @@ def _read(path: Path) -> list[Row]:
     table = sheet.read([path])
     numeric = {
         name
-        for name, column in table.columns.items()
-        if all(map(numerals.is_number, filter(None, set(column.names) - {"inf", "-inf"})))
+        for name in table.columns
+        if all(map(numerals.is_number, filter(None, set(table.text(name).names) - {"inf", "-inf"})))
     }
     return columns.to_rows(
         {name: table.numbers(name, infinite=True) if name in numeric else table.text(name) for name in table.columns}

@@ -14,10 +14,9 @@ from asel.foreign.roles import listed
 from asel.io import columns, csv_writer, files
 from asel.io.columns import Columns, Row, Text
 from asel.tables.features import RESERVED
-from asel.tables.runs import OBJECTIVES, STATUSES
+from asel.tables.runs import OBJECTIVES, STATUSES, AboutInstances
 
 STATUS_NAMES = {name: name for name in STATUSES} | {"skipped": "not_applicable", "infeasible": "other"}
-ABOUT_INSTANCE = ("family", "group", "reference", "reference_kind")
 
 
 class Scenario:
@@ -123,7 +122,7 @@ def read_runs(
     scenario.say(f'the objective is {objective}, measured by "{measure}"', *remarks)
     return {
         "instance": instances,
-        **{name: [known[instance].get(name) for instance in instances] for name in ABOUT_INSTANCE if known},
+        **{name: [known[instance].get(name) for instance in instances] for name in AboutInstances._fields if known},
         "algorithm": [scenario.original(row["algorithm"]) for row in rows],
         "repetition": [row["repetition"] for row in rows],
         "status": Text(list(STATUSES), status),

@@ -39,7 +39,7 @@ def read_features(paths: Sequence[str], flags: Flags) -> Columns:
         roles.take("features", roles.free)
     if "features" not in roles.taken:
         raise roles.refusal("has no features; put commas, semicolons or tabs between its cells to separate them")
-    kept = {name: table.columns[name] for role, names in roles.taken.items() if role != "instance" for name in names}
+    kept = {name: table.text(name) for role, names in roles.taken.items() if role != "instance" for name in names}
     numeric = [name for name, column in kept.items() if has_numbers(column) or _all_missing(column)]
     if infinite := [name for name in numeric if any(cell.lower() in _INFINITE for cell in kept[name].names)]:
         roles.remarks.append(f"infinite values of {listed(infinite)} count as missing")

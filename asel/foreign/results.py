@@ -59,7 +59,7 @@ def _read_table(roles: Roles, flags: Flags) -> Columns:
     names = roles.taken["measure" if long else "algorithms"]
     row, place = np.divmod(np.arange(len(table) * len(names)), len(names))
     algorithm = roles.text("algorithm", required=True) if long else Text(names, place)
-    cells = Text.joined([table.columns[name] for name in names])[place * len(table) + row]
+    cells = Text.joined([table.text(name) for name in names])[place * len(table) + row]
     words = cells.renamed([cell.lower() if cell.lower() in _NOT_NUMBERS else "a number" for cell in cells.names])
     results = np.column_stack([_numbers(roles, name) for name in names])
     value, seconds = _numbers_of(roles, "value")[row], _numbers_of(roles, "seconds")[row]
@@ -129,7 +129,7 @@ def _take_keys(roles: Roles, flags: Flags) -> Text:
             roles.take_named(role, *others)
     if "algorithm" in roles.taken and "instance" not in roles.taken and len(roles.free) > 1:
         each_once = len(roles.text("algorithm").names) == len(roles.table)
-        if each_once and not any(_holds_names(roles.table.columns[name]) for name in roles.free):
+        if each_once and not any(_holds_names(roles.table.text(name)) for name in roles.free):
             raise roles.refusal("has a row for each algorithm; transpose it, or name a column with --instance")
     return roles.instance()
 
@@ -155,12 +155,12 @@ def _take_measures(roles: Roles, flags: Flags, instance: Text) -> str:
     numeric = [
         name
         for name in roles.free
-        if has_numbers(table.columns[name])
-        and not statuses.is_alarm(name, table.columns[name])
+        if has_numbers(table.text(name))
+        and not statuses.is_alarm(name, table.text(name))
         and (fold(name) == "result" or not statuses.STATUS_NAME.search(fold(name)))
     ]
     rivals = [
-        name for name in numeric if fold(name) in (*_TIMES, *_VALUES) or not _describes(table.columns[name], instance)
+        name for name in numeric if fold(name) in (*_TIMES, *_VALUES) or not _describes(table.text(name), instance)
     ]
     sole = roles.taken.get("measure", rivals)
     objective = _objective(roles, flags, _IMPLIED_OBJECTIVE.get(fold(sole[0])) if len(sole) == 1 else None)
@@ -198,7 +198,7 @@ def _take_algorithms(roles: Roles, flags: Flags) -> str:
         names = [name for name in roles.free if fold(name) not in ("n", "size")]
         if not names:
             raise roles.refusal("needs a column for each algorithm, or a column of algorithms; see --algorithm")
-        if texts := [name for name in names if _holds_names(roles.table.columns[name])]:
+        if texts := [name for name in names if _holds_names(roles.table.text(name))]:
             cure = "leave that out with --drop, or give its role with --algorithm or --instance"
             raise roles.refusal(f"there is text, not results, in {listed(texts)}; {cure}")
         words = [set(re.findall(r"[a-z]+", name.lower())) for name in names]
@@ -231,7 +231,7 @@ def _reject_virtual_best(roles: Roles, costs: Floats) -> None:
 
 def _numbers(roles: Roles, name: str) -> Floats:
     """NaN where a word stands in for the number."""
-    return replace(roles.table, columns={name: blanked(roles.table.columns[name], _NOT_NUMBERS)}).numbers(name)
+    return replace(roles.table, columns={name: blanked(roles.table.text(name), _NOT_NUMBERS)}).numbers(name)
 
 
 def _numbers_of(roles: Roles, role: str) -> Floats:

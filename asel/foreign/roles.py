@@ -94,7 +94,7 @@ class Roles:
         """The column that is called as the role is, or else the one column that has one of the `others` names."""
         if role in self.taken:
             return
-        found = self.called(role) or [name for name in self.called(*others) if fits(self.table.columns[name])]
+        found = self.called(role) or [name for name in self.called(*others) if fits(self.table.text(name))]
         if len(found) > 1:
             cure = f"choose with --{role}" if hasattr(Flags, role) else "leave one out with --drop"
             raise self.refusal(f"{listed(found)} could each be the {role}; {cure}")
@@ -135,7 +135,7 @@ class Roles:
         )
 
     def _numbers_the_rows(self, name: str) -> bool:
-        cells = self.table.columns[name].names
+        cells = self.table.text(name).names
         if not _ROW_NUMBERS.fullmatch(fold(name)) or not all(map(str.isdecimal, cells)):
             return False
         if name[:1].isalpha() and ":" not in name:  # a solver or a feature may have such a name too
@@ -147,10 +147,10 @@ class Roles:
         if not self.free:
             raise self.refusal("has no column left that could name the instances; choose one with --instance")
         name = self.free[0]
-        cells = self.table.columns[name].names
+        cells = self.table.text(name).names
         if name and not counters and any(map(numerals.is_number, self.table.columns)):
             raise self.refusal("has numbers where its header should be; add a row of names, or give --instance")
-        if not all(map(numerals.is_number, filter(None, blanked(self.table.columns[name], MISSING).names))):
+        if not all(map(numerals.is_number, filter(None, blanked(self.table.text(name), MISSING).names))):
             return name
         if counters and not all(map(str.isdecimal, cells)):  # fractions name nothing, so the row numbers do
             return counters[0]

@@ -40,15 +40,14 @@ def _may_be_status(name: str, column: Text) -> bool:
 
 def take_statuses(roles: Roles, flags: Flags) -> None:
     """No column that may tell of a failure is left out unasked, as its runs would pass for successes."""
-    columns = roles.table.columns
     if "objective" in roles.taken:  # one of asel's own tables
         roles.take_named("status")
     if "status" not in roles.taken:
-        found = [name for name in roles.free if _may_be_status(name, columns[name])]
+        found = [name for name in roles.free if _may_be_status(name, roles.table.text(name))]
         if len(found) > 1:
             raise roles.refusal(f"{listed(found)} could each say how a run ended; choose with --status")
         roles.take("status", found)
-    roles.take("status", [name for name in roles.free if is_alarm(name, columns[name])])
+    roles.take("status", [name for name in roles.free if is_alarm(name, roles.table.text(name))])
     if flags.solved and "status" not in roles.taken:
         raise roles.refusal(f"--solved needs a status; choose with --status from {listed(roles.free)}")
 
@@ -57,7 +56,7 @@ def stated(roles: Roles, flags: Flags, measured: Bools, timed: bool) -> Ints:
     """Each row's status by its status columns. A run succeeded only if all of them say so."""
     status = np.full(len(roles.table), OK)
     for name in roles.taken.get("status", ()):
-        column = roles.table.columns[name]
+        column = roles.table.text(name)
         meanings = _meanings(roles, name, flags, timed)
         said = column.renamed([meanings.get(word.lower(), "") for word in column.names]).positions(STATUSES)
         if (doubtful := (said < 0) & measured & (status == OK)).any():
@@ -72,7 +71,7 @@ def stated(roles: Roles, flags: Flags, measured: Bools, timed: bool) -> Ints:
 
 def _meanings(roles: Roles, name: str, flags: Flags, timed: bool) -> dict[str, str]:
     """The status for each word of a column that can mean only one thing."""
-    column = roles.table.columns[name]
+    column = roles.table.text(name)
     if is_alarm(name, column):
         return dict.fromkeys(_TRUE, FAILURES[fold(name)]) | dict.fromkeys((*_FALSE, ""), "ok")
     if flags.solved:

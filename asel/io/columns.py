@@ -1,4 +1,4 @@
-"""Columns of text, and how cells and tables are written."""
+"""Columns of text, and tables as columns or as rows."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
@@ -13,7 +13,7 @@ from asel.arrays import Groups, Ints
 
 @dataclass(frozen=True)
 class Text:
-    """A column as its texts, mostly distinct, and a code for each row, so that work on rows is work on integers."""
+    """A column as its distinct texts and a code for each row, so that work on rows is work on integers."""
 
     names: list[str]
     codes: Ints
@@ -32,7 +32,8 @@ class Text:
     def joined(pieces: Sequence["Text"]) -> "Text":
         offsets = np.cumsum([0, *(len(piece.names) for piece in pieces)])
         merged = Text.of(name for piece in pieces for name in piece.names)
-        return merged[np.concatenate([piece.codes + offset for piece, offset in zip(pieces, offsets, strict=False)])]
+        shifted = [piece.codes + offset for piece, offset in zip(pieces, offsets, strict=False)]
+        return merged[np.concatenate(shifted)]
 
     def __len__(self) -> int:
         return len(self.codes)
@@ -64,7 +65,8 @@ class Text:
         return np.array([position.get(name, -1) for name in self.names], np.int64)[self.codes]
 
     def isin(self, *names: str) -> np.ndarray:
-        return self.positions(names) >= 0
+        wanted = set(names)
+        return np.fromiter(map(wanted.__contains__, self.names), bool, len(self.names))[self.codes]
 
 
 # A table on its way out: each column is Text, an array of numbers or flags, or a list of either kind of cell.

@@ -23,8 +23,6 @@ from asel.io.csv_writer import unguard
 MAX_LINE_CHARACTERS = 2**24
 _CHUNK_ROWS = 256
 _HEAD_LINES = 30
-# Nearly every cell of these columns differs, so looking for repeats would only cost time.
-_MEASURES = {"value", "seconds", "loss", "gap_pct", "gap_low_pct", "gap_high_pct", "feature_seconds", "regret"}
 
 
 class Contents(NamedTuple):
@@ -84,7 +82,8 @@ def _delimiter(lines: list[str], required: Sequence[str], otherwise: str = ",") 
     def fit(delimiter: str) -> tuple[int, int]:
         rows = list(csv.reader(lines, delimiter=delimiter))
         widths = Counter(len(row) for row in rows if len(row) > 1)
-        return max(len(set(required) & set(map(fold, row))) for row in rows), max(widths.values(), default=0)
+        revealed = max(len(set(required) & set(map(fold, row))) for row in rows)
+        return revealed, max(widths.values(), default=0)
 
     fits = {delimiter: fit(delimiter) for delimiter in ";\t,"}
     best = max(fits, key=fits.__getitem__)
@@ -94,10 +93,10 @@ def _delimiter(lines: list[str], required: Sequence[str], otherwise: str = ",") 
 def _header_row(rows: list[list[str]], name: str, required: Sequence[str]) -> int:
     """Titles and notes may stand above the header: it is the first row with the required columns."""
     if not required:
-        named = (
-            n for n, row in enumerate(rows) if "instance" in map(fold, row) and not any(map(numerals.is_number, row))
-        )
-        return number if (number := next(named, -1)) >= 0 else _header_by_shape(rows, name)
+        for number, row in enumerate(rows):
+            if "instance" in map(fold, row) and not any(map(numerals.is_number, row)):
+                return number
+        return _header_by_shape(rows, name)
     missing = [[column for column in required if column not in map(fold, row)] for row in rows]
     number = min(range(len(rows)), key=lambda number: (len(missing[number]), not any(rows[number])))
     if missing[number]:
@@ -110,8 +109,9 @@ def _header_by_shape(rows: list[list[str]], name: str) -> int:
     """The first row of the usual width, unless that holds numbers and the row above it could be a short header."""
     filled = [[place for place, cell in enumerate(row) if cell.strip()] for row in rows]
     widths = [places[-1] + 1 if places else 0 for places in filled]
-    usual = Counter(filter(None, reversed(widths))).most_common(1) or [(0, 0)]
-    number = next(number for number, width in enumerate(widths) if width >= usual[0][0])
+    times_seen = Counter(width for width in reversed(widths) if width)  # in a tie, the later rows decide
+    usual = max(times_seen, key=times_seen.__getitem__, default=0)
+    number = next(number for number, width in enumerate(widths) if width >= usual)
     if number and len(filled[number - 1]) > 1 and any(map(numerals.is_number, rows[number])):
         return number - 1
     if rows[number] and all(map(numerals.is_number, rows[number])):
@@ -145,19 +145,16 @@ def read(
         known = Counter(folded for folded in map(fold, names) if folded in (*required, *(optional or ())))
         if doubled := [column for column, times in known.items() if times > 1]:
             raise InputError(f'{name}:{skipped}: two columns are called "{doubled[0]}"')
-        columns = {
-            place: _Column(distinct=optional is None or fold(cell) not in _MEASURES)
-            for place, cell in enumerate(names)
-            if optional is None or fold(cell) in known
-        }
+        columns = {place: _Column() for place, cell in enumerate(names) if optional is None or fold(cell) in known}
         numbers, line = [], skipped + 1
         for rows in chain([first[skipped:]], chunks):
             cells, kept = _cells(rows, names, name, line)
-            for place, column in columns.items() if cells else ():
+            for place, column in columns.items():
                 column.extend(cells[place :: len(names)])
             numbers.append(kept)
             line += len(rows)
-        return Contents(name, delimiter, _by_name(names, columns, name), np.concatenate(numbers))
+        found = _by_name(names, columns, name)
+        return Contents(name=name, delimiter=delimiter, columns=found, lines=np.concatenate(numbers))
 
 
 def _chunks(lines: Iterator[str], delimiter: str, name: str, unfinished: bool) -> Iterator[list[list[str]]]:
@@ -192,25 +189,18 @@ def _cells(rows: list[list[str]], names: list[str], source: str, line: int) -> t
 
 
 class _Column:
-    def __init__(self, distinct: bool) -> None:
-        self.distinct, self.codes = distinct, [np.empty(0, np.int64)]
+    """A `Text` that grows by a chunk of cells at a time, so that repeated cells take no memory."""
+
+    def __init__(self) -> None:
         self.code_of: dict[str, int] = defaultdict(count().__next__)
-        self.cells: list[str] = []
+        self.codes: list[Ints] = []
 
     def extend(self, cells: list[str]) -> None:
-        if not self.distinct:
-            self.cells += cells
-        elif cells[0] == cells[-1] and cells.count(cells[0]) == len(cells):
-            self.codes.append(np.full(len(cells), self.code_of[cells[0]]))
-        else:
-            self.codes.append(np.fromiter(map(self.code_of.__getitem__, cells), np.int64, len(cells)))
+        self.codes.append(np.fromiter(map(self.code_of.__getitem__, cells), np.int64, len(cells)))
 
     def text(self) -> Text:
-        if not self.distinct:
-            return Text(self.cells, np.arange(len(self.cells)))
-        return Text(list(self.code_of), np.concatenate(self.codes)).renamed(
-            [unguard(cell.strip()) for cell in self.code_of]
-        )
+        as_written = Text(list(self.code_of), np.concatenate(self.codes))
+        return as_written.renamed([unguard(cell.strip()) for cell in as_written.names])
 
 
 def _by_name(names: list[str], columns: dict[int, _Column], source: str) -> dict[str, Text]:

@@ -1,6 +1,6 @@
 """A table that was read: its columns as text, numbers, flags or choices, with errors that name file and line."""
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -24,9 +24,12 @@ class Source:
 
 @dataclass(frozen=True)
 class Sheet:
-    """Text cells by column. It remembers where each row came from, so that an error can say."""
+    """Cells by column. It remembers where each row came from, so that an error can say.
 
-    columns: dict[str, Text]
+    A file gives only text. A table from Python may also hold numbers, which pass the same checks.
+    """
+
+    columns: dict[str, Text | Floats]
     sources: list[Source]
     source_of: Ints
     lines: Ints
@@ -35,7 +38,10 @@ class Sheet:
         return len(self.lines)
 
     def __getitem__(self, rows: Any) -> "Sheet":
-        kept = {name: column[rows].compact() for name, column in self.columns.items()}
+        kept = {
+            name: column[rows].compact() if isinstance(column, Text) else column[rows]
+            for name, column in self.columns.items()
+        }
         return replace(self, columns=kept, source_of=self.source_of[rows], lines=self.lines[rows])
 
     @property
@@ -68,11 +74,17 @@ class Sheet:
     def has(self, name: str) -> bool:
         return self.find(name) is not None
 
-    def text(self, name: str, *, required: bool = False) -> Text:
-        found = self.find(name)
-        if found is None and required:
+    def _column(self, name: str, required: bool) -> Text | Floats:
+        """As it is held. One that is absent has empty cells."""
+        if (found := self.find(name)) is not None:
+            return self.columns[found]
+        if required:
             raise InputError(f'{self.source}: has no column "{name}"')
-        column = Text.filled("", len(self)) if found is None else self.columns[found]
+        return Text.filled("", len(self))
+
+    def text(self, name: str, *, required: bool = False) -> Text:
+        held = self._column(name, required)
+        column = held if isinstance(held, Text) else Text.of(numerals.format_each(held))
         if required and "" in column.names:
             self.reject(column.isin(""), f"{name} is empty")
         return column
@@ -107,20 +119,33 @@ class Sheet:
 
     def numbers(self, name: str, *, required: bool = False, infinite: bool = False) -> Floats:
         """A column of numbers, NaN where a cell is empty."""
-        if not required and not self.has(name):
-            return np.full(len(self), np.nan)
-        column = self.text(name, required=required)
+        column = self._column(name, required)
+        if isinstance(column, Text):
+            values, empty = self._parsed(name, column), column.isin("")
+        else:
+            values, empty = column.copy(), np.isnan(column)
+        if required:
+            self.reject(empty, f"{name} is empty")
+
+        def cause(row: int) -> str:
+            cell = self.text(name).at(row)
+            return f'{name} "{cell[:40]}" {numerals.why_not_finite(cell)}'
+
+        usable = ~np.isnan(values) if infinite else np.isfinite(values)
+        self.reject(~usable & ~empty, cause)
+        return values
+
+    def _parsed(self, name: str, column: Text) -> Floats:
+        """File by file, since each has its own decimal mark."""
         values = np.empty(len(self))
         for number, source in enumerate(self.sources):
-            rows = slice(None) if len(self.sources) == 1 else self.source_of == number
-            part = column if len(self.sources) == 1 else column[rows].compact()
+            rows = self.source_of == number
+            part = column if rows.all() else column[rows].compact()
             try:
-                values[rows] = numerals.parse(part.names, source.delimiter, infinite)[part.codes]
-            except numerals.BadNumberError as error:
+                values[rows] = numerals.parse(part.names, source.delimiter)[part.codes]
+            except numerals.AmbiguousNumberError as error:
                 cell, cause = error.args
-                self.reject(column.isin(cell) & (self.source_of == number), f'{name} "{cell[:40]}" {cause}')
-        if required:
-            self.reject(np.isnan(values), f"{name} is empty")
+                self.reject(column.isin(cell) & rows, f'{name} "{cell[:40]}" {cause}')
         return values
 
 
@@ -140,13 +165,15 @@ def read(
     """
     parts = []
     for path in paths or ["-"]:
-        name, delimiter, columns, lines = csv_reader.read(
-            path, required, optional, unfinished=unfinished, foreign=foreign
-        )
-        if not len(lines) and not unfinished:
-            raise InputError(f"{name}: has a header but no rows")
-        parts.append(Sheet(columns, [Source(name, delimiter)], np.zeros(len(lines), np.int64), lines))
+        file = csv_reader.read(path, required, optional, unfinished=unfinished, foreign=foreign)
+        if not len(file.lines) and not unfinished:
+            raise InputError(f"{file.name}: has a header but no rows")
+        parts.append(from_source(Source(file.name, file.delimiter), file.columns, file.lines))
     return parts[0] if len(parts) == 1 else _concatenate(parts)
+
+
+def from_source(source: Source, columns: Mapping[str, Text | Floats], lines: Ints) -> Sheet:
+    return Sheet(columns=dict(columns), sources=[source], source_of=np.zeros(len(lines), np.int64), lines=lines)
 
 
 def _concatenate(parts: list[Sheet]) -> Sheet:
@@ -154,8 +181,9 @@ def _concatenate(parts: list[Sheet]) -> Sheet:
     for part in parts:
         known = set(map(fold, names))
         names += [name for name in part.columns if fold(name) not in known]
-    columns = {name: Text.joined([part.text(name) for part in parts]) for name in names}
-    source_of = np.repeat(np.arange(len(parts)), [len(part) for part in parts])
     return Sheet(
-        columns, [part.sources[0] for part in parts], source_of, np.concatenate([part.lines for part in parts])
+        columns={name: Text.joined([part.text(name) for part in parts]) for name in names},
+        sources=[part.sources[0] for part in parts],
+        source_of=np.repeat(np.arange(len(parts)), [len(part) for part in parts]),
+        lines=np.concatenate([part.lines for part in parts]),
     )

@@ -174,4 +174,4 @@ def parse(text: str, path: str | Path, needs: str = "DIMENSION") -> Document:
 
 
 def format_rows(rows: Iterable[Floats]) -> str:
-    return "".join(numerals.format_rows(row[None])[0] + "\n" for row in rows).replace(",", " ")
+    return "".join(" ".join(numerals.format_each(row)) + "\n" for row in rows)

@@ -65,7 +65,7 @@ def write(folder: str | Path, runs: Runs, features: Features, folds: Columns) ->
     steps, step_statuses = _steps(values, features.presolved)
 
     keys = {"instance_id": names.column(Text.of(features.instances)), "repetition": np.ones(len(features), int)}
-    about = dict(zip(aslib.ABOUT_INSTANCE, describe_instances(runs.table, runs.instance), strict=True))
+    about = describe_instances(runs.table, runs.instance)._asdict()
     tables: dict[str, dict[str, Any]] = {
         "algorithm_runs": {
             "instance_id": names.column(runs.instance),

@@ -6,8 +6,9 @@ import numpy as np
 
 from asel.arrays import Bools, Floats, Groups, Ints, ratio
 from asel.errors import InputError
-from asel.io.columns import Columns, Text
+from asel.io.columns import Text
 from asel.tables import labels
+from asel.tables.labels import Labels
 from asel.tables.runs import REFERENCE_KINDS, Runs, describe_instances, portfolio_of
 
 _ROUNDING = 1e-12
@@ -16,8 +17,8 @@ _OVERSHOOT = 1.02  # a solver that is told to stop at a limit ends a little afte
 
 def from_runs(
     runs: Runs, portfolio: Sequence[str] | None = None, limit: float | None = None, par: float = 10
-) -> Columns:
-    """A row for each instance and algorithm. Runs outside the portfolio only improve the reference."""
+) -> Labels:
+    """A failure costs `par` limits under the objective time. Runs outside the portfolio only improve the reference."""
     table, timed = runs.table, runs.objective == "time"
     algorithms = portfolio_of(runs, portfolio)
     limits = np.fmin(runs.limit, limit or np.nan)
@@ -27,8 +28,8 @@ def from_runs(
     succeeded = runs.status.isin("ok") & ~(runs.seconds > _deadlines(runs, limits))
     sign = -1 if runs.objective.startswith("max") else 1
     cost = np.where(runs.status.isin("ok", "timeout") & (not timed), sign * runs.value, np.nan)
-    family, group, reference, kind = describe_instances(table, runs.instance)
-    reference, kind = _improve_reference(runs, cost, sign * reference, kind)
+    about = describe_instances(table, runs.instance)
+    reference, kind = _improve_reference(runs, cost, sign * about.reference, about.reference_kind)
 
     # In order of repetition, so that shuffling the rows changes no sum in its last digit.
     rows = np.flatnonzero(member >= 0)
@@ -42,39 +43,53 @@ def from_runs(
         success_loss, penalty, scale = runs.seconds[rows], par * limits[rows], np.zeros(len(grid))
     else:
         success_loss, penalty, scale = _quality_losses(runs, instance, np.where(succeeded, cost, np.nan), sign)
-    loss, ok_runs = cells.mean(np.where(succeeded, success_loss, penalty))[grid], cells.sum(succeeded)[grid]
+    loss = cells.mean(np.where(succeeded, success_loss, penalty))[grid]
+    ok_runs = cells.sum(succeeded)[grid]
+    lowest = loss.min(axis=1, keepdims=True)
+    is_best = (loss - lowest <= _ROUNDING * (np.abs(lowest) + scale[:, None])) & (ok_runs > 0)
+
     # A late answer counts towards the value only where no run was in time.
     cost = np.where(succeeded | (ok_runs[instance, algorithm] == 0), cost, np.nan)
-    mean_cost, lowest = cells.mean(cost)[grid], loss.min(axis=1, keepdims=True)
-    is_best = (loss - lowest <= _ROUNDING * (np.abs(lowest) + scale[:, None])) & (ok_runs > 0)
+    mean_cost = cells.mean(cost)[grid]
     excess = np.maximum(mean_cost - reference[:, None], 0)
-    of_instance, of_algorithm = np.divmod(np.arange(grid.size), len(algorithms))
+
     crashed = runs.status.isin("crash")[rows]
-    notes = table.text("note")[rows]
-    note_of_cell = np.full(len(cells), len(notes.names))
-    note_of_cell[cells.of_row[crashed]] = notes.codes[crashed]
-    return {
-        "instance": Text(runs.instance.names, of_instance),
-        "family": family[of_instance],
-        "group": group[of_instance],
-        "algorithm": Text(algorithms, of_algorithm),
-        "objective": Text.filled(runs.objective, grid.size),
-        "limit": limits[rows[cells.first]][grid].ravel(),
-        "runs": cells.sizes[grid].ravel(),
-        "ok_runs": ok_runs.ravel(),
-        "value": sign * mean_cost.ravel() + 0.0,
-        "value_sd": cells.sd(cost)[grid].ravel(),
-        "seconds": cells.mean(runs.seconds[rows])[grid].ravel(),
-        "reference": sign * reference[of_instance] + 0.0,
-        "reference_kind": kind[of_instance],
-        "gap_pct": np.where(excess == 0, 0, ratio(100 * excess, np.abs(reference)[:, None])).ravel(),
-        "regret": np.where(is_best, 0, np.where(ok_runs > 0, loss - lowest, np.nan)).ravel(),
-        "loss": loss.ravel(),
-        "penalty": penalty[cells.first][grid].ravel(),
-        "is_best": is_best.ravel(),
-        "crashes": cells.sum(crashed)[grid].ravel(),
-        "note": Text([*notes.names, ""], note_of_cell[grid].ravel()),
-    }
+    crashes = cells.sum(crashed)[grid]
+    note = _last_notes(table.text("note")[rows], crashed, cells)[grid]
+    instance_of_cell = np.indices(grid.shape)[0]
+    return Labels(
+        instances=runs.instance.names,
+        algorithms=algorithms,
+        objective=runs.objective,
+        family=about.family,
+        group=about.group,
+        limit=limits[rows[cells.first]][grid],
+        runs=cells.sizes[grid],
+        ok_runs=ok_runs,
+        gap_pct=np.where(excess == 0, 0, ratio(100 * excess, np.abs(reference)[:, None])),
+        loss=loss,
+        penalty=penalty[cells.first][grid],
+        is_best=is_best,
+        source=table.source,
+        warnings=tuple(labels.crash_warnings(algorithms, ok_runs, crashes, note)),
+        audit={
+            "value": sign * mean_cost,
+            "value_sd": cells.sd(cost)[grid],
+            "seconds": cells.mean(runs.seconds[rows])[grid],
+            "reference": sign * reference[instance_of_cell],
+            "reference_kind": kind[instance_of_cell],
+            "regret": np.where(is_best, 0, np.where(ok_runs > 0, loss - lowest, np.nan)),
+            "crashes": crashes,
+            "note": note,
+        },
+    )
+
+
+def _last_notes(notes: Text, crashed: Bools, cells: Groups) -> Text:
+    """For each cell, the note of its last crash, or none."""
+    codes = np.full(len(cells), len(notes.names))
+    codes[cells.of_row[crashed]] = notes.codes[crashed]
+    return Text([*notes.names, ""], codes)
 
 
 def _deadlines(runs: Runs, limits: Floats) -> Floats:
@@ -91,6 +106,11 @@ def _least(values: Floats, owner: Ints, owners: int) -> Floats:
     return least
 
 
+def _greatest(values: Floats, owner: Ints, owners: int) -> Floats:
+    """0 for an owner without any value."""
+    return np.nan_to_num(-_least(-values, owner, owners))
+
+
 def _improve_reference(runs: Runs, cost: Floats, reference: Floats, kind: Text) -> tuple[Floats, Text]:
     """Costs and references have the sign that makes less better."""
     beats: Bools = cost < (reference - 1e-9 * np.abs(reference))[runs.instance.codes]
@@ -102,11 +122,13 @@ def _improve_reference(runs: Runs, cost: Floats, reference: Floats, kind: Text) 
         ),
     )
     best = _least(cost, runs.instance.codes, len(reference))
-    supplied = ~np.isnan(best) & ~(best >= reference - 1e-9 * np.abs(reference))
-    codes = np.where(np.isnan(reference), 0, kind.codes + kind.isin("") * REFERENCE_KINDS.index("best_known"))
-    return np.where(supplied, best, reference), Text(
-        kind.names, np.where(supplied, REFERENCE_KINDS.index("best_run"), codes)
+    improved = ~np.isnan(best) & ~(best >= reference - 1e-9 * np.abs(reference))
+    codes = np.select(
+        [improved, np.isnan(reference), kind.isin("")],
+        [REFERENCE_KINDS.index(name) for name in ("best_run", "", "best_known")],
+        default=kind.codes,
     )
+    return np.where(improved, best, reference), Text(kind.names, codes)
 
 
 def _quality_losses(runs: Runs, instance: Ints, cost: Floats, sign: int) -> tuple[Floats, Floats, Floats]:
@@ -115,7 +137,8 @@ def _quality_losses(runs: Runs, instance: Ints, cost: Floats, sign: int) -> tupl
     best = _least(cost, instance, count)
     distance = cost - best[instance]
     if runs.objective.endswith("-abs"):
-        worst, size = -np.nan_to_num(_least(-distance, instance, count)), np.nan_to_num(np.abs(best))
+        worst = _greatest(distance, instance, count)
+        size = np.nan_to_num(np.abs(best))
         # Were all successes equal, twice the worst alone would make failing free.
         penalty = worst + np.maximum(worst, size)
         return distance, np.where(penalty > 0, penalty, 1.0)[instance], size
@@ -128,4 +151,5 @@ def _quality_losses(runs: Runs, instance: Ints, cost: Floats, sign: int) -> tupl
             f"is {sign * best[which] + 0.0:g}, so a relative loss is undefined; use the objective {runs.objective}-abs"
         )
     loss = np.where(distance == 0, 0, ratio(distance, np.abs(best[instance])))
-    return loss, 1 - np.nan_to_num(_least(-loss, instance, count))[instance], np.ones(count)
+    penalty = 1 + _greatest(loss, instance, count)
+    return loss, penalty[instance], np.ones(count)

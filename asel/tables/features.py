@@ -28,10 +28,14 @@ class Features:
         return len(self.instances)
 
     def __getitem__(self, rows: Ints) -> "Features":
-        kept = {name: column[rows] for name, column in self.columns.items()}
-        names = [self.instances[row] for row in rows.tolist()]
-        inapplicable = None if self.inapplicable is None else self.inapplicable[rows]
-        return Features(names, kept, self.seconds[rows], self.presolved[rows], self.source, inapplicable)
+        return Features(
+            instances=[self.instances[row] for row in rows.tolist()],
+            columns={name: column[rows] for name, column in self.columns.items()},
+            seconds=self.seconds[rows],
+            presolved=self.presolved[rows],
+            source=self.source,
+            inapplicable=None if self.inapplicable is None else self.inapplicable[rows],
+        )
 
     def applicable(self, algorithms: Sequence[str]) -> Bools:
         """(instances, algorithms): whether each can run."""
@@ -67,7 +71,8 @@ def _is_listed(algorithm: str, cell: str) -> bool:
 
 
 def without_columns(instances: list[str]) -> Features:
-    return Features(instances, {}, np.zeros(len(instances)), np.zeros(len(instances), bool))
+    count = len(instances)
+    return Features(instances=instances, columns={}, seconds=np.zeros(count), presolved=np.zeros(count, bool))
 
 
 def read(paths: Sequence[str | Path]) -> Features:
@@ -83,9 +88,19 @@ def parse(table: sheet.Sheet) -> Features:
         if not name:
             raise InputError(f"{table.source}: a column has no name; if it numbers the rows, remove it")
         if csv_reader.fold(name) not in RESERVED:
-            categorical = any(column.names) and not any(map(numerals.is_number, column.names))
-            columns[name] = column if categorical else table.numbers(name)
+            columns[name] = column if _is_categorical(column) else table.numbers(name)
     seconds = np.nan_to_num(table.numbers("feature_seconds"))
     table.reject(seconds < 0, "feature_seconds is negative")
     inapplicable = table.text("inapplicable") if table.has("inapplicable") else None
-    return Features(instance.tolist(), columns, seconds, table.flags("presolved"), table.source, inapplicable)
+    return Features(
+        instances=instance.tolist(),
+        columns=columns,
+        seconds=seconds,
+        presolved=table.flags("presolved"),
+        source=table.source,
+        inapplicable=inapplicable,
+    )
+
+
+def _is_categorical(column: Floats | Text) -> bool:
+    return isinstance(column, Text) and any(column.names) and not any(map(numerals.is_number, column.names))

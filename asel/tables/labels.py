@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import numpy as np
@@ -14,6 +14,10 @@ from asel.io import csv_reader, sheet
 from asel.io.columns import Columns, Text
 from asel.tables import runs
 
+COLUMNS = (
+    "instance", "family", "group", "algorithm", "objective", "limit", "runs", "ok_runs", "value", "value_sd", "seconds",
+    "reference", "reference_kind", "gap_pct", "regret", "loss", "penalty", "is_best", "crashes", "note",
+)  # fmt: skip
 _MATRICES = ("limit", "runs", "ok_runs", "gap_pct", "loss", "penalty", "is_best")
 
 
@@ -36,6 +40,8 @@ class Labels:
     source: str = "labels"
     warnings: tuple[str, ...] = ()  # about algorithms that always crashed
     copies: Ints | None = None  # a number that instances with identical features and results share, where that is known
+    # The other columns, as matrices. They are written for people to audit, and no later stage reads them back.
+    audit: dict[str, Floats | Text] = field(default_factory=dict)
 
     def __len__(self) -> int:
         return len(self.instances)
@@ -43,7 +49,9 @@ class Labels:
     def __getitem__(self, rows: Ints) -> "Labels":
         kept = {name: getattr(self, name)[rows] for name in ("family", "group", *_MATRICES)}
         copies = None if self.copies is None else self.copies[rows]
-        return replace(self, instances=[self.instances[row] for row in rows.tolist()], copies=copies, **kept)
+        audit = {name: matrix[rows] for name, matrix in self.audit.items()}
+        instances = [self.instances[row] for row in rows.tolist()]
+        return replace(self, instances=instances, copies=copies, audit=audit, **kept)
 
     @property
     def winner(self) -> Ints:
@@ -90,22 +98,32 @@ def parse(table: sheet.Sheet) -> Labels:
     if objective == "time":
         table.reject(~(limit > 0), "the objective time needs a limit")
         penalty = np.where(np.isnan(penalty), 10 * limit, penalty)
-    total = np.maximum(table.integers("runs", 1), 1)[rows].astype(float)
+    run_counts = np.maximum(table.integers("runs", default=1), 1)[rows].astype(float)
     ok_runs = table.numbers("ok_runs")[rows]
-    ok_runs = np.where(np.isnan(ok_runs), total * ~(loss >= penalty[rows]), ok_runs)
+    implied_ok_runs = np.where(loss >= penalty[rows], 0, run_counts)
+    ok_runs = np.where(np.isnan(ok_runs), implied_ok_runs, ok_runs)
     lowest = (loss == loss.min(axis=1, keepdims=True)) & (ok_runs > 0)
     is_best = table.flags("is_best")[rows] if table.has("is_best") else lowest
-    family, group, _, _ = runs.describe_instances(table, instance)
+    about = runs.describe_instances(table, instance)
     gap_pct = table.numbers("gap_pct")
     table.reject(gap_pct < 0, "gap_pct is negative")
-    cells = rows.ravel()
-    warnings = crash_warnings(
-        algorithm[cells], ok_runs.ravel(), table.numbers("crashes")[cells], table.text("note")[cells]
-    )
+    crashes, note = table.numbers("crashes")[rows], table.text("note")[rows]
     return Labels(
-        instance.names, algorithm.names, objective, family, group,
-        limit[rows], total, ok_runs, gap_pct[rows], loss, penalty[rows], is_best, table.source, tuple(warnings),
-    )  # fmt: skip
+        instances=instance.names,
+        algorithms=algorithm.names,
+        objective=objective,
+        family=about.family,
+        group=about.group,
+        limit=limit[rows],
+        runs=run_counts,
+        ok_runs=ok_runs,
+        gap_pct=gap_pct[rows],
+        loss=loss,
+        penalty=penalty[rows],
+        is_best=is_best,
+        source=table.source,
+        warnings=tuple(crash_warnings(algorithm.names, ok_runs, crashes, note)),
+    )
 
 
 def grid(
@@ -123,26 +141,29 @@ def grid(
     return rows
 
 
-def from_columns(table: Columns, source: str) -> Labels:
-    """From the table that `labelling.label` makes."""
-    instance, algorithms = table["instance"], table["algorithm"].names
-    first = slice(None, None, len(algorithms))
-    matrices = {name: table[name].reshape(-1, len(algorithms)) for name in _MATRICES}
-    objective = table["objective"].at(0)
-    return Labels(
-        instance.names, algorithms, objective, table["family"][first], table["group"][first], **matrices, source=source
-    )
+def to_columns(labels: Labels) -> Columns:
+    """A row for each instance and algorithm, from labels that were made from runs."""
+    instance, algorithm = np.indices(labels.loss.shape).reshape(2, -1)
+    matrices = {name: getattr(labels, name) for name in _MATRICES} | labels.audit
+    table = {
+        "instance": Text(labels.instances, instance),
+        "family": labels.family[instance],
+        "group": labels.group[instance],
+        "algorithm": Text(labels.algorithms, algorithm),
+        "objective": Text.filled(labels.objective, len(instance)),
+        **{name: matrix[instance, algorithm] for name, matrix in matrices.items()},
+    }
+    return {name: table[name] for name in COLUMNS}
 
 
-def crash_warnings(algorithm: Text, ok_runs: Floats, crashes: Floats, note: Text) -> Iterator[str]:
-    """A sentence for each, from the labels' columns. `crashes` is missing where the table does not count them."""
-    successes = np.bincount(algorithm.codes, ok_runs)
-    for number in np.flatnonzero(successes == 0):
-        name, own = algorithm.names[number], algorithm.codes == number
-        if np.isnan(crashes[own]).all():
+def crash_warnings(algorithms: list[str], ok_runs: Floats, crashes: Floats, note: Text) -> Iterator[str]:
+    """A sentence for each algorithm that never succeeded. The matrix `crashes` is missing where none were counted."""
+    for place in np.flatnonzero(ok_runs.sum(axis=0) == 0):
+        name, own_crashes = algorithms[place], crashes[:, place]
+        if np.isnan(own_crashes).all():
             yield f"{name} never succeeded. If it crashed, its runs' notes say why; it may need --ok-status."
-        elif count := int(np.nansum(crashes[own])):
-            notes = Counter(filter(None, note[own & (crashes > 0)].tolist()))
+        elif count := int(np.nansum(own_crashes)):
+            notes = Counter(filter(None, note[own_crashes > 0, place].tolist()))
             commonest = max(notes, key=notes.__getitem__, default="")
             said = f', most often with the note "{commonest}"' if commonest else ""
             yield f"{name} never succeeded and crashed in {count} of its runs{said}. {_cure(commonest)}"

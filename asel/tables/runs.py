@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
@@ -19,10 +20,17 @@ COLUMNS = (
 STATUSES = ("ok", "timeout", "memout", "crash", "infeasible", "skipped")
 OBJECTIVES = ("min", "max", "min-abs", "max-abs", "time")
 REFERENCE_KINDS = ("", "optimal", "best_known", "best_run")
-_OPTIONAL = (
-    "family", "group", "reference", "reference_kind", "repetition", "status", "value", "seconds", "limit", "objective",
-    "grace", "note", "fingerprint",
-)  # fmt: skip
+# Only imported runs have a grace, and no stage needs the seed.
+_READ_COLUMNS = {*COLUMNS, "grace"} - {"seed"}
+
+
+class AboutInstances(NamedTuple):
+    """The columns that describe an instance and not a run, with a cell for each instance."""
+
+    family: Text
+    group: Text
+    reference: Floats
+    reference_kind: Text
 
 
 @dataclass(frozen=True)
@@ -43,12 +51,13 @@ def read(paths: Sequence[str | Path], objective: str | None = None) -> Runs:
 
 
 def read_table(paths: Sequence[str | Path]) -> sheet.Sheet:
-    return sheet.read(paths, required=("instance", "algorithm"), optional=_OPTIONAL)
+    return sheet.read(paths, required=("instance", "algorithm"), optional=_READ_COLUMNS)
 
 
 def parse(table: sheet.Sheet, objective: str | None = None) -> Runs:
     instance, algorithm = table.text("instance", required=True), table.text("algorithm", required=True)
-    repetition, status = table.integers("repetition", 1), table.choice("status", STATUSES, "ok")
+    repetition = table.integers("repetition", default=1)
+    status = table.choice("status", STATUSES, default="ok")
     table.reject_repeats(
         [instance.codes, algorithm.codes, repetition],
         lambda row: f'repetition {repetition[row]} of "{algorithm.at(row)}" on "{instance.at(row)}"',
@@ -63,7 +72,17 @@ def parse(table: sheet.Sheet, objective: str | None = None) -> Runs:
     table.reject(
         status.isin("ok") & np.isnan(measured), f"a successful run has no {needed}; give one, or another status"
     )
-    return Runs(table, objective, instance, algorithm, repetition, status, value, seconds, limit)
+    return Runs(
+        table=table,
+        objective=objective,
+        instance=instance,
+        algorithm=algorithm,
+        repetition=repetition,
+        status=status,
+        value=value,
+        seconds=seconds,
+        limit=limit,
+    )
 
 
 def complete(runs: Runs, portfolio: Sequence[str] | None = None) -> Runs:
@@ -103,12 +122,13 @@ def per_instance(table: sheet.Sheet, instance: Text, name: str, values: np.ndarr
     return chosen
 
 
-def describe_instances(table: sheet.Sheet, instance: Text) -> tuple[Text, Text, Floats, Text]:
-    """Each instance's family, group, reference and reference kind."""
-    family, group = (
-        column[per_instance(table, instance, name, column.codes, ~column.isin(""))]
-        for name, column in (("family", table.text("family")), ("group", table.text("group")))
-    )
+def describe_instances(table: sheet.Sheet, instance: Text) -> AboutInstances:
+    def text_of_each(name: str) -> Text:
+        column = table.text(name)
+        return column[per_instance(table, instance, name, column.codes, given=~column.isin(""))]
+
+    family, group = text_of_each("family"), text_of_each("group")
     reference = table.numbers("reference")
-    rows = per_instance(table, instance, "reference", reference, ~np.isnan(reference))
-    return family, group, reference[rows], table.choice("reference_kind", REFERENCE_KINDS, "")[rows]
+    rows = per_instance(table, instance, "reference", reference, given=~np.isnan(reference))
+    kind = table.choice("reference_kind", REFERENCE_KINDS, default="")
+    return AboutInstances(family=family, group=group, reference=reference[rows], reference_kind=kind[rows])

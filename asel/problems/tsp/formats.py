@@ -75,8 +75,9 @@ def _read_points(table: sheet.Sheet) -> tuple[np.ndarray, str]:
         weight_type = f"EXACT_{len(axes)}D"
     else:
         axes, weight_type = [_column_of_degrees(table, words) for words in (_LATITUDE, _LONGITUDE)], "GREAT_CIRCLE"
-    for name, column in table.columns.items():
-        if name not in axes and _words(name) & _RULES and any(re.match(r"\W*\d", cell) for cell in column.names):
+    for name in table.columns:
+        cells = table.text(name).names
+        if name not in axes and _words(name) & _RULES and any(re.match(r"\W*\d", cell) for cell in cells):
             raise InputError(
                 f'{table.source}: the column "{name}" looks like a demand or a time limit, which a TSP would ignore; '
                 "remove or rename it, or write the instance as a Solomon or VRPLIB file"
