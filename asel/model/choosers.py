@@ -3,16 +3,15 @@
 The first is merit: more is better, and NO_OPINION is least. The second is the confidence in that pick, from 0 to 1.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
 
 from asel.arrays import Bools, Floats, Ints
-from asel.model.predictors import Members, Predictor, Trees
+from asel.model.predictors import Members, Neighbourhood, Predictor, Trees
 
 NO_OPINION = -np.inf
-_SHARPNESS = 1.25  # above 1, close neighbours count for more than their share of the leaves
 
 
 @dataclass(frozen=True)
@@ -44,18 +43,23 @@ class Blend:
     members: Members
     cost: Floats  # (training instances, algorithms)
     is_best: Bools
+    sharpness: float = 1.25  # above 1, close neighbours count for more than their share of the leaves
 
-    def neighbours(self, x: Floats) -> Iterator[tuple[Ints, Floats]]:
+    def neighbours(self, x: Floats) -> Iterator[Neighbourhood]:
         for rows, weights in self.members.around(self.predictor, x):
-            sharp = weights**_SHARPNESS
+            sharp = weights**self.sharpness
             yield rows, sharp / sharp.sum()
 
     def __call__(self, x: Floats, algorithms: int) -> tuple[Floats, Floats]:
-        merit, confidence = np.zeros((2, len(x), algorithms))
-        for number, (rows, weights) in enumerate(self.neighbours(x)):
-            merit[number] = -(weights @ self.cost[rows])
-            confidence[number] = weights @ self.is_best[rows]
-        return merit, confidence
+        return self.rate(self.neighbours(x))
+
+    def rate(self, neighbourhoods: Iterable[Neighbourhood]) -> tuple[Floats, Floats]:
+        merit, confidence = [], []
+        for rows, weights in neighbourhoods:
+            merit.append(-(weights @ self.cost[rows]))
+            confidence.append(weights @ self.is_best[rows])
+        shape = -1, self.cost.shape[1]
+        return np.reshape(merit, shape), np.reshape(confidence, shape)
 
 
 Chooser = Constant | Classifier | Blend

@@ -7,8 +7,6 @@ import numpy as np
 from asel.arrays import Floats, Ints
 from asel.model.predictors import Members, Trees
 
-LEAST_SPREAD = 0.02
-
 
 def with_algorithm(x: Floats, algorithm: Ints, algorithms: int) -> Floats:
     return np.hstack([x, algorithm[:, None] == np.arange(algorithms)], dtype=float)
@@ -47,9 +45,10 @@ class Conformal:
     trees: Trees
     spread: Trees | None
     margin: float
+    least_spread: float = 0.02
 
     def scale(self, x: Floats) -> Floats:
-        return np.ones(len(x)) if self.spread is None else np.maximum(self.spread(x)[:, 0], LEAST_SPREAD)
+        return np.ones(len(x)) if self.spread is None else np.maximum(self.spread(x)[:, 0], self.least_spread)
 
     def __call__(self, x: Floats) -> Floats:
         centre, reach = self.trees(x)[:, 0], self.margin * self.scale(x)

@@ -8,7 +8,7 @@ from asel.arrays import Floats, Ints
 from asel.model.encoding import Linear
 from asel.model.predictors import blocks, square_distances
 
-_NEARBY = 10
+NEARBY = 10
 
 
 @dataclass(frozen=True)
@@ -17,13 +17,12 @@ class Novelty:
     points: Floats  # training instances, or a sample of them
     spacing: Floats  # each one's distance to the nearest other
     threshold: float  # the novelty that few of them exceed
+    nearby: int = NEARBY  # how many neighbours set the local spacing
 
     def __call__(self, x: Floats) -> Floats:
         points = self.points.astype(float)
-        parts = blocks(place(self.scaler, x), len(points))
-        return np.concatenate(
-            [relative_distance(square_distances(part, points), self.spacing) for part in parts]
-        ).round(4)
+        squares = (square_distances(part, points) for part in blocks(place(self.scaler, x), len(points)))
+        return np.concatenate([relative_distance(each, self.spacing, self.nearby) for each in squares]).round(4)
 
     def sample(self) -> Floats:
         """The stored training instances in the features' own units, to about three digits around the median."""
@@ -42,14 +41,14 @@ class Novelty:
         return np.sinh(points) * self.scaler.scale + self.scaler.shift
 
 
-def relative_distance(squares: Floats, spacing: Floats) -> Floats:
+def relative_distance(squares: Floats, spacing: Floats, nearby: int = NEARBY) -> Floats:
     """The nearest distance over a typical one: the geometric mean of the median spacing and of the spacing nearby.
 
     The median alone is set by the most varied families, and would pass an outlier beside a tight one.
     """
-    count = min(_NEARBY, len(spacing))
-    nearby = spacing[np.argpartition(squares, count - 1, axis=1)[:, :count]].mean(axis=1)
-    return np.sqrt(squares.min(axis=1) / (nearby * np.median(spacing)))
+    count = min(nearby, len(spacing))
+    local = spacing[np.argpartition(squares, count - 1, axis=1)[:, :count]].mean(axis=1)
+    return np.sqrt(squares.min(axis=1) / (local * np.median(spacing)))
 
 
 def place(scaler: Linear, x: Floats) -> Floats:

@@ -10,6 +10,8 @@ from asel.arrays import Floats, Ints
 
 _BLOCK_CELLS = 2**21
 
+Neighbourhood = tuple[Ints, Floats]  # training rows, and their weights, which sum to 1
+
 
 class Predictor(Protocol):
     def __call__(self, x: Floats) -> Floats:
@@ -44,10 +46,6 @@ class Trees:
     importance: Floats  # each column's share of the impurity that the splits removed
     logits: bool = False
 
-    def __post_init__(self) -> None:
-        if ((self.children >= 0) & (self.children <= np.arange(len(self.children))[:, None])).any():
-            raise ValueError("a tree has a cycle")
-
     def leaves(self, x: Floats) -> Ints:
         """(rows, trees): the leaf that each row reaches."""
         values = x.astype(np.float32).ravel()
@@ -75,8 +73,8 @@ class Members:
     start: Ints
     rows: Ints
 
-    def around(self, trees: Trees, x: Floats) -> Iterator[tuple[Ints, Floats]]:
-        """For each row of `x`: the training rows that share its leaves, in order, and their weights, which sum to 1."""
+    def around(self, trees: Trees, x: Floats) -> Iterator[Neighbourhood]:
+        """For each row of `x`: the training rows that share its leaves, in order."""
         for part in blocks(x, 8 * len(trees.roots)):
             for leaves in trees.leaves(part):
                 sizes = self.start[leaves + 1] - self.start[leaves]

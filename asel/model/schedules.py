@@ -5,13 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from asel.arrays import Floats, Ints
+from asel.model.predictors import Neighbourhood
 
-# A similar instance takes a similar time, not the same. These are logistic scales for the logarithm of the ratio.
+# A similar instance takes a similar time, not the same. A blur is the logistic scale of the logarithm of their ratio.
 LIMIT_BLUR = 0.7
-_SLICE_BLUR = 0.4
-_UNIFORM_SHARE = 0.1  # of the weight, spread over all training instances
-_MOST_SLICES = 6
-_LEAST_GAIN = 0.0005  # in the chance of solving the instance
 
 Schedule = list[tuple[int, float]]
 
@@ -28,25 +25,30 @@ class Scheduler:
     sample: Ints  # the instances that stand for them all
     limit: float
     budgets: Floats  # the lengths that a slice may have, rising
+    limit_blur: float = LIMIT_BLUR
+    slice_blur: float = 0.4
+    uniform_share: float = 0.1  # of the weight, spread over all training instances
+    most_slices: int = 6
+    least_gain: float = 0.0005  # of a slice, in the chance of solving the instance
 
     def plan(
         self,
         main: int,
         left: float,
         barred: tuple[int, ...] = (),
-        rows: Ints | None = None,
-        weights: Floats | None = None,
+        similar: Neighbourhood | None = None,
     ) -> Schedule:
         """Algorithms and budgets in running order, for `left` seconds, given the similar training rows.
 
         The `barred` algorithms get no slice.
         """
         uniform = np.full(len(self.sample), 1 / len(self.sample))
-        if rows is None or weights is None:
+        if similar is None:
             rows, weights = self.sample, uniform
         else:
+            rows, weights = similar
             rows, position = np.unique(np.append(rows, self.sample), return_inverse=True)
-            weights = np.bincount(position, np.append((1 - _UNIFORM_SHARE) * weights, _UNIFORM_SHARE * uniform))
+            weights = np.bincount(position, np.append((1 - self.uniform_share) * weights, self.uniform_share * uniform))
         seconds, chance = self.seconds[rows], self.chance[rows]
         slices = self._slices(main, left, barred, seconds, chance, weights) if left > 0 else []
         steps = _ordered([*slices, (main, left - sum(budget for _, budget in slices))], seconds, chance, weights)
@@ -59,17 +61,18 @@ class Scheduler:
         budgets = self.budgets
         slices: Schedule = []
         # The same as `within`, with the powers taken once.
-        slowness, scales = (seconds / self.limit) ** (1 / _SLICE_BLUR), (self.limit / budgets) ** (1 / _SLICE_BLUR)
+        slowness = (seconds / self.limit) ** (1 / self.slice_blur)
+        scales = (self.limit / budgets) ** (1 / self.slice_blur)
         solves = chance / (1 + slowness * scales.astype(np.float32)[:, None, None])  # (budgets, instances, algorithms)
-        at_limit = chance[:, main] / np.maximum(within(self.limit, seconds[:, main], LIMIT_BLUR), 0.5)
-        while len(slices) < _MOST_SLICES and (count := int(np.searchsorted(budgets, left / 2))):
+        at_limit = chance[:, main] / np.maximum(within(self.limit, seconds[:, main], self.limit_blur), 0.5)
+        while len(slices) < self.most_slices and (count := int(np.searchsorted(budgets, left / 2))):
             remaining = np.append(left - budgets[:count], left)[:, None]
-            missed = unsolved * (1 - at_limit * within(remaining, seconds[:, main], LIMIT_BLUR))
+            missed = unsolved * (1 - at_limit * within(remaining, seconds[:, main], self.limit_blur))
             rescued = (missed[:-1, None].astype(np.float32) @ solves[:count])[:, 0]
             gains = rescued - (missed[:-1].sum(axis=1) - missed[-1].sum())[:, None]
             gains[:, [main, *barred, *(algorithm for algorithm, _ in slices)]] = 0
             length, algorithm = divmod(int(gains.argmax()), gains.shape[1])
-            if gains[length, algorithm] < _LEAST_GAIN:
+            if gains[length, algorithm] < self.least_gain:
                 break
             slices.append((algorithm, float(budgets[length])))
             unsolved, left = unsolved * (1 - solves[length, :, algorithm]), left - float(budgets[length])

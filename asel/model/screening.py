@@ -11,7 +11,7 @@ import numpy as np
 from asel.arrays import Bools, Floats
 from asel.errors import InputError
 from asel.model.encoding import as_text
-from asel.model.model import Model
+from asel.model.model import BUILT_IN_VERSIONS, Model
 from asel.model.novelty import Novelty
 from asel.tables.features import Features
 
@@ -22,6 +22,10 @@ _NEAR = 4  # as a factor
 _RARE = 0.02  # a larger share of the training instances could be a family, and a table may hold just that family
 _TRIES = 9
 _MOST_COMPARED = 200
+_TELLING_FEATURES = {  # by which a model is known to use a problem's built-in features
+    "tsp": {"mst_weight", "triangle_violation_rate", "tree_cv"},
+    "vrptw": {"overlap_mean", "demand_total_over_capacity", "start_edge"},
+}
 _EMPTY = "is empty for every instance, unlike in training; check how it was computed"
 
 
@@ -39,7 +43,18 @@ def predict(model: Model, features: Features) -> tuple[dict[str, Any], list[str]
         doubtful = _pick_depends(model, features, list(numeric_faults), model.novelty.sample())
         table["unfamiliar"] = table["unfamiliar"] | doubtful[table["instance"].codes]
         faults |= {model.encoder.numeric[column]: fault for column, fault in numeric_faults.items()}
-    return table, [f'{features.source}: the feature "{name}" {fault}' for name, fault in faults.items()]
+    warnings = [f'{features.source}: the feature "{name}" {fault}' for name, fault in faults.items()]
+    return table, [*_staleness(model), *warnings]
+
+
+def _staleness(model: Model) -> list[str]:
+    return [
+        f"the model learned from version {model.feature_versions.get(problem)} of the built-in {problem} features, and "
+        f"this asel computes version {version}; featurize its instances again and retrain it"
+        for problem, version in BUILT_IN_VERSIONS.items()
+        if model.feature_versions.get(problem) != version
+        and set(_TELLING_FEATURES[problem]) & set(model.encoder.numeric)
+    ]
 
 
 def _empty_categories(model: Model, features: Features) -> dict[str, str]:

@@ -1,3 +1,4 @@
+import dataclasses
 import io
 import json
 import resource
@@ -8,7 +9,7 @@ import pytest
 
 import asel
 from asel.learn import recipes
-from asel.model import storage
+from asel.model import model, parts, predictors, storage
 from support import ROOT, refusal, rows, run, table, write
 
 QUICK = {
@@ -131,3 +132,56 @@ def test_the_meta_says_what_the_model_is(toy, tmp_path):
         ["kind", "noise", "u"],
         [64, 64],
     )
+
+
+def test_the_format_lists_every_field_of_every_part():
+    for part in parts.PARTS.values():
+        assert {*part.fields, *part.added} == {field.name for field in dataclasses.fields(part.kind)}
+
+
+def test_a_stored_constant_outlasts_a_change_of_its_default(tmp_path):
+    x = np.random.default_rng(0).random((70, 3))
+    selector = asel.Selector("blend:trees=9").fit(x, 1 + x)
+    usual = selector.explain(x)
+    selector.model_ = dataclasses.replace(
+        selector.model_, chooser=dataclasses.replace(selector.model_.chooser, sharpness=9)
+    )
+
+    selector.save(tmp_path / "model.npz")
+
+    assert asel.load(tmp_path / "model.npz").explain(x) == selector.explain(x) != usual
+
+
+def test_an_older_format_goes_through_its_migration(monkeypatch):
+    monkeypatch.setattr(storage, "FORMAT", 2)
+    monkeypatch.setitem(parts.MIGRATIONS, 1, lambda meta, arrays: meta.update(selector="migrated"))
+
+    assert storage.load(FORMAT_1 / "majority.npz").selector == "migrated"
+
+
+def test_a_bug_in_predicting_is_not_blamed_on_the_file(monkeypatch):
+    monkeypatch.setattr(predictors.Trees, "leaves", lambda self, x: [][0])
+    selector = asel.load(FORMAT_1 / "forest-quantile.npz")
+
+    with pytest.raises(IndexError):
+        selector.predict({"u": 0.5, "noise": 0.5, "kind": "lo"})
+
+
+def test_a_model_of_older_built_in_features_is_noticed(monkeypatch):
+    described = asel.featurize(asel.read(ROOT / "data" / "samples" / "towns.tsp"))
+    monkeypatch.setitem(model.BUILT_IN_VERSIONS, "tsp", 99)
+
+    with pytest.warns(UserWarning, match="this asel computes version 99"):
+        asel.load("tsp").predict(described)
+
+
+@pytest.mark.parametrize("path", sorted(FORMAT_1.glob("*.npz")), ids=lambda path: path.stem)
+def test_a_model_with_any_array_cut_short_is_refused(path, tmp_path):
+    arrays = dict(np.load(path))
+    # Slices may come in any number of lengths, and any sample may stand for the training part.
+    free = {"meta", "scheduler.budgets", "scheduler.sample"}
+    for name in (name for name in arrays.keys() - free if len(arrays[name]) and not name.endswith(".roots")):
+        np.savez(tmp_path / "model.npz", **arrays | {name: arrays[name][:-1]})
+
+        with pytest.raises(asel.InputError, match="damaged"):
+            storage.load(tmp_path / "model.npz")
