@@ -13,33 +13,21 @@ from argparse import Namespace
 from collections.abc import Sequence
 
 from asel import cli
-from asel.io import display
-from asel.report import verdict
-from asel.scoring import headroom, metrics
-from asel.scoring.outcomes import join
+from asel.stages import evaluate
 from asel.tables import features, labels, predictions
 
 
 def write_scores(args: Namespace) -> None:
-    piped = args.by != "portfolio" or args.predictions
-    table = predictions.read(args.predictions) if piped else None
-    labelled = labels.read(args.labels)
-    outcomes = join(table, labelled) if table else None
-    described = features.read(args.features).of(labelled.instances) if args.features else None
-    room = headroom.measure(labelled, described, outcomes)
-    if args.by == "portfolio" or outcomes is None:
-        cli.write_table(found := headroom.contributions(labelled, room))
-        summary = display.table(found, ("algorithm", "loss", "failed", "wins", "sole_wins", "marginal"))
-    else:
-        cli.write_table(found := metrics.VIEWS[args.by](outcomes, labelled))
-        summary = display.table(
-            found if args.by == "selector" else metrics.by_selector(outcomes, labelled), display.SCORE_COLUMNS
-        )
-    for warning in labelled.warnings:
-        cli.say(f"warning: {warning}")
-    cli.say(f"{summary}\n{room.sentence()}")
-    if outcomes:
-        cli.say(" ".join(verdict.in_words(verdict.standings(outcomes, labelled, described), room)))
+    has_predictions = args.by != "portfolio" or args.predictions
+    evaluation = evaluate.evaluate(
+        predictions=predictions.read(args.predictions) if has_predictions else None,
+        labels=labels.read(args.labels),
+        features=features.read(args.features) if args.features else None,
+        by=args.by,
+    )
+    cli.write_table(evaluation.scores)
+    for paragraph in evaluation.summary:
+        cli.say(paragraph)
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -49,7 +37,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     parser.add_argument(
         "--features", action="append", metavar="FEATURES.csv", help="for their cost, and to tell copies of an instance"
     )
-    parser.add_argument("--by", choices=(*metrics.VIEWS, "portfolio"), default="split", help="the key (default: split)")
+    parser.add_argument("--by", choices=evaluate.VIEWS, default="split", help="the key (default: split)")
     return cli.run(write_scores, parser, argv)
 
 

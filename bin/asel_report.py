@@ -12,34 +12,20 @@ example:
 import sys
 from argparse import Namespace
 from collections.abc import Sequence
-from pathlib import Path
 
 from asel import cli
-from asel.errors import InputError
-from asel.report import page, sections, study
+from asel.report import study
 from asel.stages import report
 
 
 def write_report(args: Namespace) -> None:
-    paths, folder = study.locate(args.folder, vars(args)), Path(args.folder or ".")
-    if args.solutions and "instances" not in paths:
-        raise InputError("--solutions needs --instances, for the places")
-    solutions = Path(args.solutions or folder / "solutions")
-    found = (
-        report.find_drawings(paths["instances"], solutions)
-        if "instances" in paths and (args.solutions or solutions.is_dir())
-        else ()
-    )
-    title = args.title or paths["labels"].resolve().parent.name
-    drawn = [study.Drawing(*each) for each in found]
-    read = study.read(title, paths, drawn, folder / "commands" if args.folder else None)
-    parts = sections.sections(read)
+    tables = {name: getattr(args, name) for name in study.TABLES}
+    built = report.build(args.folder, tables, solutions=args.solutions, title=args.title)
     if args.figures:
-        page.save_figures(parts, args.figures)
-    cli.write_text([page.html(title, parts) if args.format == "html" else page.tables(parts, args.format)])
-    for warning in read.labels.warnings:
-        cli.say(f"warning: {warning}")
-    cli.say(parts[1 if read.labels.warnings else 0].title)
+        built.save_figures(args.figures)
+    cli.write_text([built.text(args.format)])
+    for line in built.summary:
+        cli.say(line)
 
 
 def main(argv: Sequence[str] | None = None) -> int:

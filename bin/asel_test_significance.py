@@ -16,12 +16,14 @@ from asel import cli
 from asel.io import display
 from asel.scoring import significance
 from asel.stages import test_significance
-from asel.tables.scores import read
+from asel.tables import scores
 
 
 def write_tests(args: Namespace) -> None:
-    scores = read(args.scores, args.metrics)
-    tests = test_significance.run_tests(scores, args.metrics, args.baseline, args.correction, args.alpha)
+    table = scores.read(args.scores, args.metrics)
+    tests = test_significance.run_tests(
+        table, args.metrics, args.baseline, correction=args.correction, alpha=args.alpha
+    )
     cli.write_table(tests)
     if sys.stderr.isatty() and not sys.stdout.isatty():
         cli.say(display.table(tests, ("metric", "test", "selector", "baseline", "difference", "p_adjusted")))

@@ -2,18 +2,16 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 
 from asel.arrays import Bools, Floats, Groups, Ints
 from asel.learn import baselines
-from asel.scoring import significance
 from asel.scoring.outcomes import Outcomes, loss_of_schedule
+from asel.scoring.significance import Comparison, paired_differences
 from asel.tables import folds
 from asel.tables.labels import Labels, single_best
 
-ALPHA = 0.05
 FEATURELESS = "it shows no use of features, so it selects nothing"
 _LONGEST_SLICES = (0.1, 0.45)  # as shares of the limit: those of a selector's schedule and of static_schedule
 
@@ -24,6 +22,11 @@ class Evidence:
 
     outcomes: Outcomes
     labels: Labels
+    most_tested: int  # the most instances that any selector in the table has picks for
+
+    @property
+    def selector(self) -> str:
+        return self.outcomes.selector.at(0)
 
     @cached_property
     def splits(self) -> Groups:
@@ -33,8 +36,9 @@ class Evidence:
     def saved(self) -> Floats:
         return self.outcomes.single_best_loss - self.outcomes.loss
 
-    def objection(self, most_tested: int) -> str:
-        """Why the picks cannot show that selection pays, if so. No selector has more than `most_tested` instances."""
+    @cached_property
+    def objection(self) -> str:
+        """Why the picks cannot show that selection pays, if so."""
         outcomes, splits = self.outcomes, self.splits
         if (outcomes.oracle == 1).any():
             return "its picks were made with --oracle, which hands it the winner"
@@ -43,7 +47,7 @@ class Evidence:
             return "its picks are not out of fold, so it may have been trained on these instances; use asel-train's"
         tested = len(Groups(outcomes.instance))
         covers_all = (Groups(outcomes.repeat).sizes == len(self.labels)).all()
-        is_holdout = (outcomes.states_n_train & (outcomes.n_train == untested)).all() and tested == most_tested
+        is_holdout = (outcomes.states_n_train & (outcomes.n_train == untested)).all() and tested == self.most_tested
         if not (covers_all or is_holdout):
             return "it has picks for only some of the instances, and nothing shows that the rest were its training part"
         # Where each fold is one instance, picks cannot differ within a fold.
@@ -67,33 +71,51 @@ class Evidence:
         is_apart = together.sizes[together.of_row] < np.bincount(self.labels.copies)[original]
         return is_apart & np.isnan(self.outcomes.oracle)
 
-    def test(self, saved: Floats) -> dict[str, Any]:
-        """The p-value and interval of a mean saving, and the test's name. Copies of a split or instance count once."""
-        outcomes, splits = self.outcomes, self.splits
-        if len(distinct := self._distinct_splits) > 1:
-            totals, sizes = distinct.mean(splits.sum(saved)), distinct.mean(splits.sizes)
-            overlap = len(saved) / max(outcomes.n_train[splits.first].sum(), 1)
-            name = f"corrected t-test over {len(distinct)} splits"
-        else:
-            related = Groups(folds.group_numbers(self.labels)[outcomes.instance])
-            totals, sizes, overlap = related.sum(saved), related.sizes, 0.0
-            name = f"paired t-test over {len(related)} distinct instances or groups"
-        if len(totals) < 2:
-            return {"test": name, "p": np.nan, "ci_low": np.nan, "ci_high": np.nan}
-        # Totals, not means, so that the interval is centred on the pooled mean.
-        return {"test": name, **significance.t_test(totals / sizes.mean(), ALPHA, overlap)}
+    def compared_with(self, baseline: Floats, *, with_leaks: bool) -> Comparison:
+        """Its losses less the baseline's. Copies of a split or instance count once.
 
-    def p_of_gain(self, saved: Floats) -> float:
-        """The p-value without what was saved on leaked instances; 1 if nothing else was."""
-        honest = np.where(self.leaked, 0, saved)
-        return self.test(honest)["p"] if honest.sum() > 0 else 1.0
+        Without the leaks, it gains nothing on an instance that had a copy in the training part.
+        """
+        loss = self.outcomes.loss if with_leaks else np.where(self.leaked, baseline, self.outcomes.loss)
+        splits, distinct = self.splits, self._distinct_splits
+        if len(distinct) > 1:
+            return Comparison.of_splits(
+                values=distinct.mean(splits.mean(loss)),
+                against=distinct.mean(splits.mean(baseline)),
+                n_test=distinct.mean(splits.sizes),
+                n_train=distinct.mean(np.maximum(self.outcomes.n_train[splits.first], 1)),
+            )
+        # Totals, not means, so that a group weighs as much as its instances.
+        related, size = self._related, self._related.sizes.mean()
+        return Comparison(paired_differences(related.sum(loss) / size, related.sum(baseline) / size))
 
+    def gains_on(self, baseline: Floats) -> bool:
+        """Whether, leaks aside, it has less loss both in all and on the average unit of the test."""
+        saved = np.where(self.leaked, 0, baseline - self.outcomes.loss)
+        return bool(saved.sum() > 0 and self.compared_with(baseline, with_leaks=False).differences.sum() < 0)
+
+    @property
+    def test_name(self) -> str:
+        if len(self._distinct_splits) > 1:
+            return f"corrected t-test over {len(self._distinct_splits)} splits"
+        return f"paired t-test over {len(self._related)} distinct instances or groups"
+
+    @property
     def best_fixed_algorithm(self) -> Floats:
         """The losses of the algorithm that is best on the tested instances, in hindsight."""
         loss = self.labels.loss[self.outcomes.instance]
         return loss[:, single_best(loss.mean(axis=0))]
 
-    def best_fixed_schedule(self) -> Floats:
+    @property
+    def must_beat_a_schedule(self) -> bool:
+        return not self.objection and bool(self.outcomes.is_schedule.any())
+
+    @cached_property
+    def featureless_rival(self) -> Floats:
+        """The losses of the single best, or for a schedule, of one that also runs several algorithms."""
+        return self._best_fixed_schedule() if self.must_beat_a_schedule else self.outcomes.single_best_loss
+
+    def _best_fixed_schedule(self) -> Floats:
         """The losses of a schedule that is fitted to the same training parts without features."""
         losses = np.empty((len(_LONGEST_SLICES), len(self.saved)))
         for rows in self._rows_of_splits:
@@ -104,6 +126,10 @@ class Evidence:
                 scheduler = baselines.fit_scheduler(train, share, seed=1)
                 loss[rows] = loss_of_schedule(self.labels, tested, scheduler.plan(main, scheduler.limit))
         return losses[losses.mean(axis=1).argmin()]
+
+    @cached_property
+    def _related(self) -> Groups:
+        return Groups(folds.group_numbers(self.labels)[self.outcomes.instance])
 
     @cached_property
     def _rows_of_splits(self) -> list[Ints]:

@@ -14,6 +14,12 @@ from asel.tables.features import Features
 from asel.tables.labels import Labels
 
 TABLES = ("labels", "predictions", "features", "tests", "importance", "collinearity", "fits", "instances")
+_REQUIRED_COLUMNS = {
+    "tests": ("metric", "test", "p"),
+    "importance": ("selector", "feature"),
+    "collinearity": ("feature", "vif"),
+    "fits": ("selector", "train_accuracy", "seconds"),
+}
 _TEXT_COLUMNS = {"selector", "baseline", "metric", "test", "unit", "correction", "feature", "closest", "settings"}
 
 
@@ -25,7 +31,6 @@ class Drawing:
 
 @dataclass(frozen=True)
 class Study:
-    title: str
     labels: Labels
     outcomes: Outcomes | None
     features: Features | None
@@ -44,22 +49,19 @@ def locate(folder: str | None, named: Mapping[str, str | None]) -> dict[str, Pat
     return paths
 
 
-def read(title: str, paths: Mapping[str, Path], drawings: list[Drawing], commands: Path | None) -> Study:
+def read(paths: Mapping[str, Path], drawings: list[Drawing], commands: Path | None) -> Study:
     picks = predictions.read([paths["predictions"]]) if "predictions" in paths else None
     labelled = labels.read([paths["labels"]])
     described = features.read([paths["features"]]).of(labelled.instances) if "features" in paths else None
-    needed = {
-        "tests": ("metric", "test", "p"),
-        "importance": ("selector", "feature"),
-        "collinearity": ("feature", "vif"),
-    }
-    needed["fits"] = ("selector", "train_accuracy", "seconds")
-    others = {name: _typed(paths[name], required) for name, required in needed.items() if name in paths}
+    others = {name: _typed(paths[name], required) for name, required in _REQUIRED_COLUMNS.items() if name in paths}
     scripts = sorted(commands.glob("*.sh"), key=lambda path: path.stat().st_mtime_ns) if commands else []
-    lines = [path.read_text("utf-8", "replace").strip() for path in scripts]
-    outcomes = join(picks, labelled) if picks else None
     return Study(
-        title, labelled, outcomes, described, {name: table for name, table in others.items() if table}, drawings, lines
+        labels=labelled,
+        outcomes=join(picks, labelled) if picks else None,
+        features=described,
+        others={name: table for name, table in others.items() if table},
+        drawings=drawings,
+        commands=[path.read_text("utf-8", "replace").strip() for path in scripts],
     )
 
 

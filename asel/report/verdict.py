@@ -1,18 +1,20 @@
 """Whether selection pays, with which selector, and how sure that is."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
-from asel.arrays import Groups, ratio
+from asel.arrays import Floats, Groups, ratio
 from asel.io.display import number
-from asel.report.evidence import ALPHA, FEATURELESS, Evidence
+from asel.report.evidence import FEATURELESS, Evidence
 from asel.scoring import significance
 from asel.scoring.headroom import Headroom
 from asel.scoring.outcomes import Outcomes
 from asel.tables import folds
 from asel.tables.features import Features
 from asel.tables.labels import Labels
+
+_ALPHA = 0.05
 
 
 @dataclass(frozen=True)
@@ -24,12 +26,14 @@ class Standing:
     loss: float
     single_best_loss: float
     gap_closed: float
-    low: float
+    low: float  # of the gap closed
     high: float
     test: str
-    p: float = np.nan  # of a schedule, the larger of those against the single best and against a fixed schedule
-    is_schedule: bool = False
-    fixed_loss: float = np.nan  # of the best fixed algorithm, or for a schedule, of the best fixed schedule if less
+    p: float  # 1 if it gains nothing
+    p_fixed: float  # of a schedule, against a fixed schedule; otherwise the same as `p`
+    selectors_tried: int
+    is_schedule: bool
+    fixed_loss: float  # of the best fixed algorithm, or for a schedule, of the best fixed schedule if less
 
     @property
     def is_doubted(self) -> bool:
@@ -47,34 +51,47 @@ def standings(outcomes: Outcomes, labels: Labels, features: Features | None) -> 
     labels = folds.with_copies(labels, features)
     covered = Groups(outcomes.selector.codes, outcomes.instance)
     most_tested = int(np.bincount(outcomes.selector.codes[covered.first]).max())
-    found = [_compare(Evidence(outcomes.of(name), labels), most_tested) for name in outcomes.selector.compact().names]
-    tried = [place for place, each in enumerate(found) if not np.isnan(each.p)]
-    for place, p in zip(tried, significance.holm(np.array([found[place].p for place in tried])).tolist(), strict=True):
-        found[place] = replace(found[place], p=p)
-    return sorted(found, key=lambda standing: standing.loss)
+    everyone = [Evidence(outcomes.of(name), labels, most_tested) for name in outcomes.selector.compact().names]
+    # The same family of tests as asel-test-significance makes with the baseline single_best.
+    tried = [each for each in everyone if each.selector != "single_best" or not each.objection]
+    p = _p_of_gains(tried, [each.outcomes.single_best_loss for each in tried])
+    p_fixed = _p_of_gains(tried, [each.featureless_rival for each in tried])
+    return sorted((_standing(each, p, p_fixed) for each in everyone), key=lambda standing: standing.loss)
 
 
-def _compare(evidence: Evidence, most_tested: int) -> Standing:
-    own, tested = evidence.outcomes, evidence.test(evidence.saved)
+def _p_of_gains(tried: list[Evidence], baselines: list[Floats]) -> dict[str, float]:
+    """By selector, after Holm's correction. The test is two-sided, but losing clearly is no evidence of a gain."""
+    pairs = list(zip(tried, baselines, strict=True))
+    tests = significance.t_tests([each.compared_with(baseline, with_leaks=False) for each, baseline in pairs], _ALPHA)
+    return {
+        each.selector: test["p_adjusted"] if each.gains_on(baseline) else 1.0
+        for (each, baseline), test in zip(pairs, tests, strict=True)
+    }
+
+
+def _standing(evidence: Evidence, p: dict[str, float], p_fixed: dict[str, float]) -> Standing:
+    own, selector = evidence.outcomes, evidence.selector
+    [test] = significance.t_tests([evidence.compared_with(own.single_best_loss, with_leaks=True)], _ALPHA)
+    # The test weighs all splits alike, but the gain that is told is pooled, so the interval is centred on that.
+    gain, margin = evidence.saved.mean(), (test["ci_high"] - test["ci_low"]) / 2
     room = max(float((own.single_best_loss - own.oracle_loss).mean()), 0)
-    closed, low, high = ratio(np.array([evidence.saved.mean(), tested["ci_low"], tested["ci_high"]]), room).tolist()
-    standing = Standing(
-        selector=own.selector.at(0),
-        objection=evidence.objection(most_tested),
+    closed, low, high = ratio(np.array([gain, gain - margin, gain + margin]), room).tolist()
+    is_schedule, fixed_loss = evidence.must_beat_a_schedule, evidence.best_fixed_algorithm.mean()
+    return Standing(
+        selector=selector,
+        objection=evidence.objection,
         loss=own.loss.mean(),
         single_best_loss=own.single_best_loss.mean(),
         gap_closed=closed,
         low=low,
         high=high,
-        test=tested["test"],
+        test=evidence.test_name,
+        p=p.get(selector, np.nan),
+        p_fixed=(p_fixed if is_schedule else p).get(selector, np.nan),
+        selectors_tried=len(p),
+        is_schedule=is_schedule,
+        fixed_loss=min(fixed_loss, evidence.featureless_rival.mean()) if is_schedule else fixed_loss,
     )
-    if standing.objection:
-        return standing
-    p, fixed_loss = evidence.p_of_gain(evidence.saved), evidence.best_fixed_algorithm().mean()
-    if is_schedule := bool(own.is_schedule.any()):
-        fixed = evidence.best_fixed_schedule()
-        p, fixed_loss = max(p, evidence.p_of_gain(fixed - own.loss)), min(fixed_loss, fixed.mean())
-    return replace(standing, p=p, is_schedule=is_schedule, fixed_loss=fixed_loss)
 
 
 def in_words(ranked: list[Standing], room: Headroom) -> tuple[str, str]:
@@ -83,26 +100,29 @@ def in_words(ranked: list[Standing], room: Headroom) -> tuple[str, str]:
         return room.headline(), "Every selector fails on every instance."
     doubted = [each for each in ranked if each.is_doubted]
     if rivals := [each for each in ranked if not each.objection]:
-        headline, reason = _judge(rivals, [each for each in ranked if each.objection == FEATURELESS], room.single_best)
+        baselines = [each for each in ranked if each.objection == FEATURELESS]
+        headline, reason = _why_not(rivals[0], baselines, room.single_best) or _how_sure(rivals[0])
         return headline, reason + "".join(f" {each.selector} is not counted: {each.objection}." for each in doubted)
     headline = "These picks are no evidence for or against selection." if doubted else room.headline()
     return headline, " ".join(f"{each.result()}; {each.objection}." for each in doubted or ranked[:1])
 
 
-def _judge(rivals: list[Standing], baselines: list[Standing], single_best: str) -> tuple[str, str]:
-    best = rivals[0]
+def _why_not(best: Standing, baselines: list[Standing], single_best: str) -> tuple[str, str] | None:
+    """The verdict, if something that needs no features does as well as the best selector."""
+    reason = f"At best, {best.result()}."
     if not best.gap_closed > 0 or not best.loss < best.fixed_loss:
-        reason = f"At best, {best.result()}."
         if best.is_schedule and best.fixed_loss < best.single_best_loss:
             fixed = f"A fixed schedule, which needs no features, reaches {number(best.fixed_loss)}."
             return "Selection does not pay here: a fixed schedule does as well.", f"{reason} {fixed}"
         fixed = f" One fixed algorithm reaches {number(best.fixed_loss)}." if best.gap_closed > 0 else ""
         return f"Selection does not pay here: run {single_best}.", reason + fixed
     if baselines and baselines[0].loss <= best.loss and baselines[0].gap_closed >= best.gap_closed:
-        reason = (
-            f"At best, {best.result()}. Without features, {baselines[0].selector} reaches {number(baselines[0].loss)}."
-        )
-        return f"Selection does not pay here: use {baselines[0].selector}.", reason
+        fixed = f"Without features, {baselines[0].selector} reaches {number(baselines[0].loss)}."
+        return f"Selection does not pay here: use {baselines[0].selector}.", f"{reason} {fixed}"
+    return None
+
+
+def _how_sure(best: Standing) -> tuple[str, str]:
     gain = (
         f"On instances it had not seen, {best.selector} lowers the mean loss from {number(best.single_best_loss)} to "
         f"{number(best.loss)}. That closes {best.gap_closed:.0%} of the gap "
@@ -113,12 +133,18 @@ def _judge(rivals: list[Standing], baselines: list[Standing], single_best: str) 
             f"Selection may pay here: try {best.selector}.",
             f"{gain}. One instance or group is too few to test that.",
         )
-    chance = "p < 0.001" if best.p < 0.001 else f"p = {best.p:.2g}"
     gain += f" (95% interval {best.low:.0%} to {min(best.high, 1):.0%})."
-    evidence = f"{chance}, {best.test}" + (f", allowing for {len(rivals)} selectors" if len(rivals) > 1 else "")
+    evidence = f"{_chance(best.p)}, {best.test}"
+    if best.selectors_tried > 1:
+        evidence += f", allowing for {best.selectors_tried} selectors"
     if best.is_schedule:
         gain += f" Without features a schedule reaches {number(best.fixed_loss)}, so only the lead over that counts."
-    if best.p < ALPHA:
+        evidence += f"; {_chance(best.p_fixed)} for the lead over that schedule"
+    if best.p < _ALPHA and best.p_fixed < _ALPHA:
         return f"Selection pays here: use {best.selector}.", f"{gain} This is unlikely to be chance ({evidence})."
     doubt = f"It could still be chance ({evidence}); more instances may settle it."
     return f"Selection may pay here: {best.selector} leads, but that is not proven.", f"{gain} {doubt}"
+
+
+def _chance(p: float) -> str:
+    return "p < 0.001" if p < 0.001 else f"p = {p:.2g}"

@@ -9,10 +9,8 @@ from asel.arrays import Bools, Floats, Groups, Ints
 from asel.errors import InputError
 from asel.io import sheet
 from asel.io.columns import Text
+from asel.tables import predictions
 from asel.tables.labels import Labels, single_best
-from asel.tables.predictions import budgets
-
-_CARRIED = ("gap_pct", "gap_low_pct", "gap_high_pct", "level", "unfamiliar")
 
 
 @dataclass(frozen=True)
@@ -62,106 +60,167 @@ class Outcomes:
         return np.where(np.isnan(self.true_gap_pct + self.gap_low_pct + self.gap_high_pct), np.nan, inside)
 
 
+@dataclass(frozen=True)
+class _Step:
+    """The first, second or a later step of every schedule that is that long."""
+
+    schedule: Ints  # whose step each entry is
+    algorithm: Ints
+    budget: Floats  # seconds; infinite for "until the limit"
+
+
+@dataclass(frozen=True)
+class _Schedules:
+    """What is run on each instance. A single pick is a schedule of one step."""
+
+    instance: Ints  # a row of the labels
+    pick: Ints  # the algorithm with the most time, whose limit and penalty hold for the whole schedule
+    feature_seconds: Floats
+    presolved: Bools
+    steps: list[_Step]  # in running order
+
+
 def join(table: sheet.Sheet, labels: Labels) -> Outcomes:
+    """The outcomes of a predictions table."""
     selector = table.text("selector", required=True)
     instance = table.positions("instance", labels.instances, labels.source)
-    algorithm = table.positions("algorithm", labels.algorithms, labels.source)
-    repeat, fold, position = table.integers("repeat", 1), table.integers("fold", 1), table.integers("position", 0)
-    picks, budget = Groups(selector.codes, repeat, fold, instance), budgets(table)
-    if len(picks) < len(table):
-        table.reject_repeats([picks.of_row, position], lambda row: f'a pick for "{labels.instances[instance[row]]}"')
-    order = np.lexsort((position, picks.of_row))
-    starts = np.searchsorted(picks.of_row[order], np.arange(len(picks)))
-    main = np.lexsort((position, -budget, picks.of_row))[starts]
-    row, pick = instance[main], algorithm[main]
-    paid = np.nan_to_num(table.numbers("feature_seconds"))[main]
-    presolved = table.flags("presolved")[main]
+    repeat, fold = table.integers("repeat", 1), table.integers("fold", 1)
+    same_schedule = Groups(selector.codes, repeat, fold, instance)
+    schedules, main = _read_schedules(table, labels, instance, same_schedule)
+
+    # From here on there is one entry for each schedule, taken from the row of its main step.
+    def numbers(name: str, *, infinite: bool = True) -> Floats:
+        return table.numbers(name, infinite=infinite)[main]
+
+    selector, repeat, fold = selector[main], repeat[main], fold[main]
+    instance, pick = schedules.instance, schedules.pick
     if labels.objective == "time":
-        steps = (
-            picks.of_row[order],
-            np.arange(len(order)) - starts[picks.of_row[order]],
-            algorithm[order],
-            budget[order],
-        )
-        loss, failed = _run_schedules(labels, row, pick, paid, presolved, *steps)
-    elif len(picks) < len(table):
-        raise InputError(
-            f"{table.place(order[np.diff(picks.of_row[order]).argmin() + 1])}: a schedule needs the objective time"
-        )
+        loss, failed = _run_schedules(schedules, labels)
     else:
-        loss, failed = labels.loss[row, pick], 1 - labels.success_rate[row, pick]
-    oracle, splits = labels.loss.min(axis=1)[row], Groups(selector.codes[main], repeat[main], fold[main])
-    n_train = table.numbers("n_train")[main]
-    baseline = _single_best_of_splits(labels, row, splits, folded=any(table.text("fold").names))
+        loss, failed = labels.loss[instance, pick], 1 - labels.success_rate[instance, pick]
+    oracle_loss = labels.loss.min(axis=1)[instance]
+    first_best = labels.winner[instance]
+    splits = Groups(selector.codes, repeat, fold)
+    has_fold = ~table.text("fold").isin("")
+    baseline = _single_best_of_splits(labels, instance, splits, folded=bool(has_fold.any()))
+    n_train = numbers("n_train", infinite=False)
+    n_untested = len(labels) - splits.sizes[splits.of_row]
     return Outcomes(
-        selector=selector[main], repeat=repeat[main], fold=fold[main], instance=row, algorithm=pick,
-        truth=np.where(labels.is_best[row, pick], pick, labels.winner[row]), first_best=labels.winner[row],
-        loss=loss, failed=failed, regret=np.where(failed < 1, loss - oracle, np.nan),
-        oracle_loss=oracle, single_best_loss=labels.loss[row, baseline[splits.of_row]],
-        true_gap_pct=labels.gap_pct[row, pick], feature_seconds=paid, presolved=presolved,
-        n_train=np.where(np.isnan(n_train), len(labels) - splits.sizes[splits.of_row], n_train),
-        states_n_train=~np.isnan(n_train), has_fold=~table.text("fold").isin("")[main], is_schedule=picks.sizes > 1,
-        uses_features=_recorded(table, "uses_features")[main], oracle=_recorded(table, "oracle")[main],
+        selector=selector,
+        repeat=repeat,
+        fold=fold,
+        instance=instance,
+        algorithm=pick,
+        truth=np.where(labels.is_best[instance, pick], pick, first_best),
+        first_best=first_best,
+        loss=loss,
+        failed=failed,
+        regret=np.where(failed < 1, loss - oracle_loss, np.nan),
+        oracle_loss=oracle_loss,
+        single_best_loss=labels.loss[instance, baseline[splits.of_row]],
+        true_gap_pct=labels.gap_pct[instance, pick],
+        gap_pct=numbers("gap_pct", infinite=False),
+        gap_low_pct=numbers("gap_low_pct"),
+        gap_high_pct=numbers("gap_high_pct"),
+        level=numbers("level"),
+        unfamiliar=numbers("unfamiliar"),
+        feature_seconds=schedules.feature_seconds,
+        presolved=schedules.presolved,
+        n_train=np.where(np.isnan(n_train), n_untested, n_train),
+        states_n_train=~np.isnan(n_train),
+        has_fold=has_fold[main],
+        is_schedule=same_schedule.sizes > 1,
+        uses_features=_flags_or_missing(table, "uses_features")[main],
+        oracle=_flags_or_missing(table, "oracle")[main],
         relative=labels.objective in ("min", "max"),
-        **{name: table.numbers(name, infinite=name != "gap_pct")[main] for name in _CARRIED},
-    )  # fmt: skip
+    )
 
 
-def _recorded(table: sheet.Sheet, name: str) -> Floats:
+def _read_schedules(
+    table: sheet.Sheet, labels: Labels, instance: Ints, same_schedule: Groups
+) -> tuple[_Schedules, Ints]:
+    """The schedules, and the row of each one's main step: the first of those with the most time."""
+    schedule = same_schedule.of_row
+    algorithm = table.positions("algorithm", labels.algorithms, labels.source)
+    position, budget = table.integers("position", 0), predictions.budgets(table)
+    if len(same_schedule) < len(table):
+        table.reject_repeats([schedule, position], lambda row: f'a pick for "{labels.instances[instance[row]]}"')
+
+    # Either order keeps a schedule's rows together, from its `start` on.
+    running_order = np.lexsort((position, schedule))
+    longest_first = np.lexsort((position, -budget, schedule))
+    length = same_schedule.sizes
+    start = np.cumsum(length) - length
+    rows_of_steps = [running_order[start[length > number] + number] for number in range(length.max())]
+    if len(rows_of_steps) > 1 and labels.objective != "time":
+        raise InputError(f"{table.place(rows_of_steps[1][0])}: a schedule needs the objective time")
+    main = longest_first[start]
+    schedules = _Schedules(
+        instance=instance[main],
+        pick=algorithm[main],
+        feature_seconds=np.nan_to_num(table.numbers("feature_seconds"))[main],
+        presolved=table.flags("presolved")[main],
+        steps=[_Step(schedule[rows], algorithm[rows], budget[rows]) for rows in rows_of_steps],
+    )
+    return schedules, main
+
+
+def _flags_or_missing(table: sheet.Sheet, name: str) -> Floats:
     return np.where(table.text(name).isin(""), np.nan, table.flags(name))
 
 
-def loss_of_schedule(labels: Labels, rows: Ints, steps: Sequence[tuple[int, float]]) -> Floats:
-    """On each of these instances, of one schedule of algorithms and budgets that pays for no features."""
-    algorithm, budget = map(np.array, zip(*steps, strict=True))
-    owner, step = np.divmod(np.arange(len(rows) * len(steps)), len(steps))
-    loss, _ = _run_schedules(
-        labels,
-        rows,
-        pick=np.full(len(rows), algorithm[-1]),
-        paid=np.zeros(len(rows)),
-        presolved=np.zeros(len(rows), bool),
-        owner=owner,
-        step=step,
-        algorithm=algorithm[step],
-        budget=np.nan_to_num(budget, nan=np.inf)[step],
+def loss_of_schedule(labels: Labels, instances: Ints, plan: Sequence[tuple[int, float]]) -> Floats:
+    """On each of these instances, of one plan of algorithms and budgets that pays for no features."""
+    count = len(instances)
+    steps = [
+        _Step(
+            schedule=np.arange(count),
+            algorithm=np.full(count, algorithm),
+            budget=np.full(count, np.inf if np.isnan(budget) else budget),
+        )
+        for algorithm, budget in plan
+    ]
+    schedules = _Schedules(
+        instance=instances,
+        pick=steps[-1].algorithm,
+        feature_seconds=np.zeros(count),
+        presolved=np.zeros(count, bool),
+        steps=steps,
     )
+    loss, _ = _run_schedules(schedules, labels)
     return loss
 
 
-def _run_schedules(
-    labels: Labels,
-    row: Ints,
-    pick: Ints,
-    paid: Floats,
-    presolved: Bools,
-    owner: Ints,
-    step: Ints,
-    algorithm: Ints,
-    budget: Floats,
-) -> tuple[Floats, Floats]:
+def _run_schedules(schedules: _Schedules, labels: Labels) -> tuple[Floats, Floats]:
     """Each schedule's expected loss and chance of failing. The features are paid for first, within the limit."""
-    limit, needed_by, chance_of = labels.limit[row, pick], labels.success_seconds, labels.success_rate
-    used, done = paid.copy(), presolved & (paid <= limit)
-    loss, unsolved = np.where(done, paid, 0.0), 1.0 - done
-    for number in range(int(step.max()) + 1):
-        now = np.flatnonzero(step == number)
-        whose, cell = owner[now], (row[owner[now]], algorithm[now])
-        finish = used[whose] + needed_by[cell]
-        in_time = (needed_by[cell] <= budget[now]) & (finish <= limit[whose]) & (needed_by[cell] < np.inf)
-        solved = unsolved[whose] * chance_of[cell] * in_time
-        loss[whose] += solved * np.where(in_time, finish, 0)
-        unsolved[whose] -= solved
-        used[whose] += budget[now]
-    return loss + unsolved * labels.penalty[row, pick], unsolved
+    limit = labels.limit[schedules.instance, schedules.pick]
+    penalty = labels.penalty[schedules.instance, schedules.pick]
+    success_seconds, success_rate = labels.success_seconds, labels.success_rate
+
+    elapsed = schedules.feature_seconds.copy()
+    presolved = schedules.presolved & (elapsed <= limit)
+    loss = np.where(presolved, elapsed, 0.0)
+    unsolved = np.where(presolved, 0.0, 1.0)  # the chance that nothing has succeeded so far
+    for step in schedules.steps:
+        running = step.schedule
+        run = schedules.instance[running], step.algorithm
+        seconds = success_seconds[run]
+        finish = elapsed[running] + seconds
+        in_time = np.isfinite(seconds) & (seconds <= step.budget) & (finish <= limit[running])
+        solved_now = np.where(in_time, unsolved[running] * success_rate[run], 0)
+        loss[running] += solved_now * np.where(in_time, finish, 0)
+        unsolved[running] -= solved_now
+        elapsed[running] += step.budget
+    return loss + unsolved * penalty, unsolved
 
 
-def _single_best_of_splits(labels: Labels, row: Ints, splits: Groups, *, folded: bool) -> Ints:
+def _single_best_of_splits(labels: Labels, instance: Ints, splits: Groups, *, folded: bool) -> Ints:
     """The single best of each split's training part: the labelled instances that it does not test.
 
     Picks that come without a training part are held against the best in hindsight, the hardest baseline there is.
     """
-    tested = np.column_stack([splits.sum(column[row]) for column in labels.loss.T])
+    test_loss = np.column_stack([splits.sum(column[instance]) for column in labels.loss.T])
+    train_loss = labels.loss.sum(axis=0) - test_loss
     n_test = splits.sizes
-    trained = len(labels) - n_test >= (1 if folded else n_test)
-    return single_best(np.where(trained[:, None], labels.loss.sum(axis=0) - tested, tested))
+    has_training_part = len(labels) - n_test >= (1 if folded else n_test)
+    return single_best(np.where(has_training_part[:, None], train_loss, test_loss))

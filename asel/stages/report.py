@@ -1,34 +1,85 @@
-"""Finding solution files, and turning them into lines for the report, which knows no problem."""
+"""From a folder of tables to the report's sections. Solutions become lines here, since `report` knows no problem."""
 
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass
 from pathlib import Path
 
 from asel import problems
-from asel.arrays import Floats
+from asel.errors import InputError
 from asel.io import files
+from asel.report import page, sections, study
+from asel.report.study import Drawing
 from asel.running import inputs
 
-_MOST = 2
+_MOST_DRAWINGS = 2
 _CLEAREST_SIZE = 120
 
 
-def find_drawings(table: Path, folder: Path) -> Iterator[tuple[str, list[Floats]]]:
-    """A title and lines for the shortest solution of a few instances that have points, each of another family."""
-    names = sorted(path.name for path in folder.iterdir())
+@dataclass(frozen=True)
+class Report:
+    title: str
+    sections: list[sections.Section]
+    summary: list[str]  # any warnings, and then the verdict's headline
+
+    def text(self, style: str) -> str:
+        return page.html(self.title, self.sections) if style == "html" else page.tables(self.sections, style)
+
+    def save_figures(self, folder: str) -> None:
+        page.save_figures(self.sections, folder)
+
+
+def build(folder: str | None, tables: Mapping[str, str | None], solutions: str | None, title: str | None) -> Report:
+    """`tables` and `solutions` name what is not in the folder under its usual name."""
+    paths = study.locate(folder, tables)
+    if solutions and "instances" not in paths:
+        raise InputError("--solutions needs --instances, for the places")
+    solutions_folder = Path(solutions or Path(folder or ".", "solutions"))
+    can_draw = "instances" in paths and (solutions or solutions_folder.is_dir())
+    drawings = find_drawings(paths["instances"], solutions_folder) if can_draw else []
+    studied = study.read(paths, drawings, commands=Path(folder, "commands") if folder else None)
+    parts = sections.sections(studied)
+    warnings = studied.labels.warnings
+    verdict = parts[1 if warnings else 0]
+    return Report(
+        title=title or paths["labels"].resolve().parent.name,
+        sections=parts,
+        summary=[*(f"warning: {warning}" for warning in warnings), verdict.title],
+    )
+
+
+def find_drawings(table: Path, folder: Path) -> list[Drawing]:
+    """The shortest solution of a few instances that have points, each of another family."""
     entries = sorted(inputs.read([str(table)], built_in=False), key=lambda entry: abs(entry.size - _CLEAREST_SIZE))
-    drawn: set[str] = set()
+    files_of = _files_by_instance(folder, {files.name_for(entry.instance) for entry in entries})
+    by_family: dict[str, Drawing] = {}
     for entry in entries:
-        kind, prefix = entry.problem or problems.of_file(entry.path), files.name_for(f"{entry.instance}.")
-        if kind not in problems.MODULES or (entry.family or entry.instance) in drawn:
+        stem, family = files.name_for(entry.instance), entry.family or entry.instance
+        kind = entry.problem or problems.of_file(entry.path)
+        if kind not in problems.MODULES or family in by_family:
             continue
         problem = problems.get(kind)
-        own = [name for name in names if name.startswith(prefix) and name.endswith(problem.solution_suffix)]
-        if own and (instance := problem.read(entry.path)).points is not None:
-            solutions = {name: problem.read_solution(instance, folder / name) for name in own}
-            values = {name: problem.value(instance, solution) for name, solution in solutions.items()}
-            best = min(values, key=values.__getitem__)
-            lines = [instance.points[walk, :2] for walk in problem.walks(solutions[best])]
-            yield f"{entry.instance}: {Path(best).stem.removeprefix(prefix)}, length {values[best]:,.6g}", lines
-            drawn.add(entry.family or entry.instance)
-            if len(drawn) == _MOST:
-                return
+        paths = [path for path in files_of[stem] if path.suffix == problem.solution_suffix]
+        if not paths or (instance := problem.read(entry.path)).points is None:
+            continue
+        solutions = {path.stem.removeprefix(f"{stem}."): problem.read_solution(instance, path) for path in paths}
+        values = {algorithm: problem.value(instance, solution) for algorithm, solution in solutions.items()}
+        best = min(values, key=values.__getitem__)
+        by_family[family] = Drawing(
+            title=f"{entry.instance}: {best}, length {values[best]:,.6g}",
+            lines=[instance.points[walk, :2] for walk in problem.walks(solutions[best])],
+        )
+        if len(by_family) == _MOST_DRAWINGS:
+            break
+    return list(by_family.values())
+
+
+def _files_by_instance(folder: Path, instances: Collection[str]) -> defaultdict[str, list[Path]]:
+    """Files are named INSTANCE.ALGORITHM.SUFFIX. Either name may hold dots, so the longest instance that fits wins."""
+    files_of = defaultdict(list)
+    for path in sorted(folder.iterdir(), key=lambda path: path.name):
+        instance = path.stem.rpartition(".")[0]
+        while instance and instance not in instances:
+            instance = instance.rpartition(".")[0]
+        files_of[instance].append(path)
+    return files_of

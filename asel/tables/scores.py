@@ -1,4 +1,4 @@
-"""The scores table."""
+"""The scores table, as far as the significance tests read it. `scoring.metrics` makes its columns."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -22,6 +22,5 @@ DEFAULT_METRICS = {"split": ("accuracy", "loss", "gap_mae_pct", "coverage"), "in
 
 def read(paths: Sequence[str | Path], metrics: Sequence[str] | None) -> sheet.Sheet:
     wanted = map(csv_reader.fold, metrics or (*DEFAULT_METRICS["split"], *DEFAULT_METRICS["instance"]))
-    return sheet.read(
-        paths, ("selector",), {"repeat", "fold", "instance", "n_train", "n_test", "tested", "level", *wanted}
-    )
+    optional = {"repeat", "fold", "instance", "n_train", "n_test", "tested", "level", *wanted}
+    return sheet.read(paths, required=("selector",), optional=optional)

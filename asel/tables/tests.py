@@ -1,4 +1,4 @@
-"""The tests table."""
+"""The tests table: a row for each metric, significance test and selector."""
 
 COLUMNS = (
     "metric", "test", "selector", "baseline", "unit", "n", "difference", "ci_low", "ci_high", "effect_dz", "wins",

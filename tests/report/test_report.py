@@ -3,6 +3,7 @@ from html.parser import HTMLParser
 
 import pytest
 
+from asel.stages import report
 from support import refusal, run, write
 
 HOSTILE = "<script>alert(1)</script>"
@@ -92,3 +93,16 @@ def test_no_verdict_is_passed_on_selectors_that_were_not_tried(toy, tmp_path):
         run("report", "--labels", toy[0], "--predictions", picks, "--format", "latex").stderr
         == "There is room for selection.\n"
     )
+
+
+def test_an_instance_is_drawn_with_its_own_solutions_though_another_name_starts_with_its_name(tmp_path):
+    header = "TYPE: TSP\nDIMENSION: 4\nEDGE_WEIGHT_TYPE: EUC_2D\nNODE_COORD_SECTION\n"
+    for name, algorithm, tour in (("a", "lk@0.1", "1 3 2 4"), ("a.1", "greedy", "1 2 3 4")):
+        write(tmp_path / f"{name}.tsp", f"{header}1 0 0\n2 3 0\n3 3 4\n4 0 4\nEOF\n")
+        write(tmp_path / f"{name}.{algorithm}.tour", f"TYPE: TOUR\nDIMENSION: 4\nTOUR_SECTION\n{tour}\n-1\nEOF\n")
+    table = write(tmp_path / "instances.csv", "instance,path\na,a.tsp\na.1,a.1.tsp\n")
+
+    drawings = report.find_drawings(table, tmp_path)
+
+    # Round a 3 by 4 rectangle is 14; along both diagonals and both long sides is 18.
+    assert [each.title for each in drawings] == ["a: lk@0.1, length 18", "a.1: greedy, length 14"]

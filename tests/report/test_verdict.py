@@ -6,13 +6,14 @@ import numpy as np
 import pytest
 
 from asel import frames
-from asel.io import columns
+from asel.io import columns, csv_writer
 from asel.learn import cross_validation, dataset, fitting, recipes, splits
 from asel.report import verdict
 from asel.running.parallel import Pool
-from asel.scoring import headroom
+from asel.scoring import headroom, metrics
 from asel.scoring.outcomes import join
 from asel.tables import folds
+from support import rows, run
 
 PAYS = "Selection pays here"
 RECORDS = "uses_features", "oracle"
@@ -139,3 +140,35 @@ def test_copies_of_a_split_leave_the_verdict_as_it_was():
     again = columns.concatenate([table | {"repeat": np.full(100, repeat)} for repeat in (1, 2, 3)])
 
     assert said(data, again) == said(data, table)
+
+
+@pytest.mark.parametrize(("learner", "objective"), [("logistic", "min"), ("logistic+schedule", "time")])
+def test_the_verdict_has_the_p_value_of_the_tests_table_and_centres_its_interval_on_the_pooled_gain(learner, objective):
+    data = study(signal=0.5, objective=objective, spread=1)
+    uneven = np.split(np.arange(100), [10, 25, 45, 70])
+    parts = [folds.Split(repeat, fold, test) for repeat in (1, 2) for fold, test in enumerate(uneven, 1)]
+    table = columns.concatenate([picks(data, name, parts) for name in ("single_best", "majority", "knn", learner)])
+    outcomes = join(frames.to_table("picks", table), data.labels)
+    scores = csv_writer.csv_text(metrics.by_split(outcomes, data.labels))
+
+    tests = rows(run("test-significance", "--metrics", "loss", "--baseline", "single_best", stdin=scores).stdout)
+    ranked = {each.selector: each for each in verdict.standings(outcomes, data.labels, None)}
+
+    expected = {row["selector"]: float(row["p_adjusted"]) for row in tests if row["test"] == "corrected_t"}
+    for name in ("knn", learner):
+        standing = ranked[name]
+        assert 0 < standing.p < 1
+        assert standing.p == pytest.approx(expected[name], rel=1e-9)
+        assert (standing.low + standing.high) / 2 == pytest.approx(standing.gap_closed)
+
+
+def test_losing_clearly_is_no_evidence_of_a_gain():
+    data = study(signal=2)
+    table = picks(data, "logistic")
+    worst = data.labels.loss.argmax(axis=1)[table["instance"].positions(data.labels.instances)]
+    table["algorithm"] = columns.Text(data.labels.algorithms, worst)
+
+    [standing] = verdict.standings(join(frames.to_table("picks", table), data.labels), data.labels, None)
+
+    assert standing.high < 0
+    assert standing.p == 1

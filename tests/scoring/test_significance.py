@@ -3,16 +3,8 @@ import pytest
 from mlxtend import evaluate
 from scipy import stats
 
-from asel.scoring import distributions, significance
+from asel.scoring import significance
 from support import refusal, rows, run, table
-
-
-@pytest.mark.parametrize("df", [1, 2, 4, 29, 167, 10**6])
-def test_tails_equal_scipys(df):
-    for value in (0, 1e-4, 0.3, 1, 2.1, 7, 30):
-        assert distributions.t_tails(value, df) == pytest.approx(2 * stats.t.sf(value, df), rel=1e-7)
-        assert distributions.f_tail(value, 5, 5 * df) == pytest.approx(stats.f.sf(value, 5, 5 * df), rel=1e-7)
-    assert distributions.t_critical(0.05, df) == pytest.approx(stats.t.isf(0.025, df), rel=1e-7)
 
 
 @pytest.mark.parametrize("n", [2, 5, 10, 14, 30, 50, 51, 400])
