@@ -12,9 +12,18 @@ if TYPE_CHECKING:
     from asel.problems import NoSolutionError
 
 __all__ = [
-    "InputError", "NoSolutionError", "Result", "Selector", "featurize", "load", "read", "solve", "tsp_from_matrix",
-    "tsp_from_points", "vrptw_from_arrays",
-]  # fmt: skip
+    "InputError",
+    "NoSolutionError",
+    "Result",
+    "Selector",
+    "featurize",
+    "load",
+    "read",
+    "solve",
+    "tsp_from_matrix",
+    "tsp_from_points",
+    "vrptw_from_arrays",
+]
 _HOMES = {"InputError": "errors", "NoSolutionError": "problems", "Selector": "estimator", "load": "estimator"}
 
 

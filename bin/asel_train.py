@@ -10,55 +10,46 @@ example:
 import sys
 from argparse import Namespace
 from collections.abc import Sequence
+from pathlib import Path
 
 from asel import cli
-from asel.errors import InputError
-from asel.io import columns, sheet
-from asel.learn import cross_validation, dataset, fitting, recipes, splits
+from asel.io import csv_writer, files
+from asel.learn import recipes
+from asel.learn.fitting import FitOptions
 from asel.model import storage
 from asel.running.parallel import Pool
 from asel.stages import train
-from asel.tables import features, folds, labels
 
 
 def write_predictions(args: Namespace) -> None:
-    table = labels.read_table(args.labels, also=[name for name in (args.group, args.leave_out) if name])
-    labelled = labels.parse(table)
-    described = features.read(args.features) if args.features else features.without_columns(labelled.instances)
-    data = dataset.join(labelled, described, args.drop)
-    if args.group:
-        data = data.grouped_by(train.column(args.group, table, data))
-    chosen = recipes.parse_all(args.selectors, labelled.objective)
-    if args.save and len(chosen) > 1:
-        raise InputError("--save stores one selector; name just one")
-    if args.save and args.oracle:
-        raise InputError("--oracle does not go with --save: a stored model cannot know the winner")
-    if args.repeats > 1 and (args.save or args.splits or args.leave_out):
-        raise InputError("--repeats does not go with --save, --splits or --leave-out: every repeat would be the same")
-    untuned = train.untunable(chosen) if args.tune else []
-    parts, options = _splits(args, table, data), fitting.Options(args.seed, args.level, args.tune, args.oracle)
-    pool = Pool(args.jobs, args.scheduler)
-    done = cross_validation.fits(chosen, data, parts, options, pool, details=bool(args.details), progress=cli.progress)
-    if untuned:
-        cli.say(f"Left untuned, having nothing to tune: {', '.join(untuned)}.")
-    if args.details:
-        train.write_details(done, data, args.details)
-    if model := done[0].model:
-        storage.save(model, args.save, data.hashes())
+    splitting = train.Splitting(
+        keep_all=bool(args.save),
+        folds=args.folds,
+        fraction=args.holdout,
+        leave_out=args.leave_out,
+        splits_file=args.splits,
+        repeats=args.repeats,
+        group=args.group,
+    )
+    output = train.run(
+        args.labels,
+        args.features,
+        drop=args.drop,
+        selectors=args.selectors,
+        splitting=splitting,
+        options=FitOptions(seed=args.seed, level=args.level, trials=args.tune, oracle=args.oracle),
+        with_details=bool(args.details),
+        pool=Pool(args.jobs, args.scheduler),
+        progress=cli.progress,
+    )
+    if output.untuned:
+        cli.say(f"Left untuned, having nothing to tune: {', '.join(output.untuned)}.")
+    for name, table in output.details.items():
+        files.write(Path(args.details, f"{name}.csv"), csv_writer.csv_text(table))
+    if output.model:
+        storage.save(output.model, args.save, output.hashes)
     else:
-        cli.write_table(columns.concatenate([fit.predictions for fit in done]))
-
-
-def _splits(args: Namespace, table: sheet.Sheet, data: dataset.Dataset) -> list[folds.Split]:
-    if args.save:
-        return [folds.NOTHING_HELD_OUT]
-    if args.splits:
-        return folds.read(args.splits, data.labels)
-    if args.leave_out:
-        return splits.leave_out(data.labels, train.column(args.leave_out, table, data))
-    if args.holdout:
-        return splits.holdout(data.labels, args.holdout, args.repeats, args.seed)
-    return splits.stratified(data.labels, args.folds or 5, args.repeats, args.seed)
+        cli.write_table(output.predictions)
 
 
 def main(argv: Sequence[str] | None = None) -> int:

@@ -16,16 +16,16 @@ from sklearn.model_selection import StratifiedKFold, cross_val_score
 from sklearn.tree import DecisionTreeClassifier
 
 import asel
-from asel import cli, frames
+from asel import cli, estimator, frames
 from asel.io import columns
 from asel.io.columns import Text
 from asel.learn import cross_validation, dataset, fitting, recipes, splits
+from asel.learn.fitting import FitOptions
 from asel.model.model import Model
 from asel.problems import jit
 from asel.problems.tsp.instance import Instance
 from asel.running import inputs
 from asel.running.parallel import Pool
-from asel.scoring import metrics, outcomes
 from asel.tables import features, labels
 
 Rows = Iterator[dict[str, Any]]
@@ -35,32 +35,32 @@ LARGEST_MATRIX = 2500
 SIZE_BANDS = (0, 130, 250, 500, 800, 2000, 6000)
 
 
-def _dataset(folder: Path, drop: tuple[str, ...] = ()) -> dataset.Dataset:
-    return dataset.join(labels.read([folder / "labels.csv"]), features.read([folder / "features.csv"]), drop)
+def _tables(folder: Path) -> tuple[labels.Labels, features.Features]:
+    return labels.read([folder / "labels.csv"]), features.read([folder / "features.csv"])
 
 
 def ablation(folder: Path, pool: Pool) -> Rows:
     """Protocol A over two fold seeds, without each feature in turn."""
-    for name in ("", *_dataset(folder).features.columns):
-        data = _dataset(folder, (name,) if name else ())
-        chosen, parts = list(map(recipes.parse, ("forest", "xgboost"))), splits.stratified(data.labels, 5, 2, 1)
-        table = columns.concatenate(
-            [fit.predictions for fit in cross_validation.fits(chosen, data, parts, fitting.Options(), pool)]
-        )
-        found = columns.to_rows(
-            metrics.by_selector(outcomes.join(frames.to_table(name, table), data.labels), data.labels)
-        )
-        yield {"without": name or "(nothing)"} | {
-            f"{row['selector']}_{key}": row[key] for row in found for key in ("accuracy", "regret")
-        }
+    labelled, described = _tables(folder)
+    chosen = [recipes.parse("forest"), recipes.parse("xgboost")]
+    drops = {"(nothing)": [], **{name: [name] for name in described.columns}}
+    for name, drop in drops.items():
+        data = dataset.join(labelled, described, drop)
+        parts = splits.stratified(data.labels, folds=5, repeats=2, seed=1)
+        results = cross_validation.run(chosen, data, parts, FitOptions(), pool)
+        row = {"without": name}
+        for scores in estimator.scores_by_selector(cross_validation.predictions(results), data.labels):
+            row |= {f"{scores['selector']}_{key}": scores[key] for key in ("accuracy", "regret")}
+        yield row
 
 
 def probe(folder: Path, pool: Pool) -> Rows:
     """How well a tree of depth 2 tells a matrix from points by one feature."""
-    described = _dataset(folder).features.columns
+    described = dataset.join(*_tables(folder)).features.columns
     kind = described.pop("type")
     assert isinstance(kind, Text)
-    explicit, folds = kind.isin("EXPLICIT"), StratifiedKFold(5, shuffle=True, random_state=1)
+    explicit = kind.isin("EXPLICIT")
+    folds = StratifiedKFold(5, shuffle=True, random_state=1)
     yield {"feature": "(none)", "accuracy": max(explicit.mean(), 1 - explicit.mean())}
     for name, column in described.items():
         tree = DecisionTreeClassifier(max_depth=2, random_state=1)
@@ -68,8 +68,8 @@ def probe(folder: Path, pool: Pool) -> Rows:
 
 
 def _both_stages(folder: Path) -> Model:
-    data = _dataset(folder)
-    return fitting.fit([recipes.parse("forest+quantile")], data.features, data.labels, fitting.Options())[0].model
+    [record] = fitting.fit([recipes.parse("forest+quantile")], dataset.join(*_tables(folder)), FitOptions())
+    return record.model
 
 
 def _instances(folder: Path) -> Iterator[Instance]:
@@ -86,10 +86,8 @@ def invariance(folder: Path, pool: Pool) -> Rows:
     model, same = _both_stages(folder), []
     for instance in _instances(folder):
         if (n := instance.size) <= LARGEST_MATRIX:
-            weights, kind = (
-                instance.weights(*np.indices((n, n)).reshape(2, -1)).reshape(n, n),
-                asel.featurize(instance, "paper")["type"],
-            )
+            weights = instance.weights(*np.indices((n, n)).reshape(2, -1)).reshape(n, n)
+            kind = asel.featurize(instance, "paper")["type"]
             before = _answer(model, instance)
             after = [_answer(model, asel.tsp_from_matrix(weights * factor), str(kind)) for factor in FACTORS]
             same.append([[each[key] == before[key] for key in ("algorithm", "gap_pct")] for each in after])
@@ -108,29 +106,24 @@ def _best_of_three(work: Callable[..., object], *args: Any) -> float:
 
 def timing(folder: Path, pool: Pool) -> Rows:
     """Milliseconds in a warm process: the features and a prediction, against running all four heuristics."""
-    model, measured = _both_stages(folder), []
-    for instance in _instances(folder):
-        each = {name: _best_of_three(asel.solve, instance, name) for name in model.algorithms}
-        pick, described = _answer(model, instance)["algorithm"], _best_of_three(asel.featurize, instance, "paper")
-        measured.append(
-            (instance.size, described, _best_of_three(_answer, model, instance), each[pick], sum(each.values()))
-        )
-    table = np.array(measured)
+    model = _both_stages(folder)
+    measured = [(instance.size, _milliseconds(model, instance)) for instance in _instances(folder)]
     for low, high in pairwise(SIZE_BANDS):
-        if len(band := table[(low < table[:, 0]) & (table[:, 0] <= high)]):
-            means = dict(
-                zip(
-                    ("features_ms", "features_and_predict_ms", "pick_ms", "all_four_ms"),
-                    band.mean(axis=0)[1:],
-                    strict=True,
-                )
-            )
-            yield {
-                "cities": f"{low + 1}–{high}",
-                "instances": len(band),
-                **means,
-                "speedup": means["all_four_ms"] / means["features_and_predict_ms"],
-            }
+        if band := [times for size, times in measured if low < size <= high]:
+            means = {name: np.mean([times[name] for times in band]) for name in band[0]}
+            speedup = means["all_four_ms"] / means["features_and_predict_ms"]
+            yield {"cities": f"{low + 1}–{high}", "instances": len(band), **means, "speedup": speedup}
+
+
+def _milliseconds(model: Model, instance: Instance) -> dict[str, float]:
+    solving = {name: _best_of_three(asel.solve, instance, name) for name in model.algorithms}
+    pick = _answer(model, instance)["algorithm"]
+    return {
+        "features_ms": _best_of_three(asel.featurize, instance, "paper"),
+        "features_and_predict_ms": _best_of_three(_answer, model, instance),
+        "pick_ms": solving[pick],
+        "all_four_ms": sum(solving.values()),
+    }
 
 
 def diagnose(args: Namespace) -> None:

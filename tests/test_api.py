@@ -1,10 +1,14 @@
+import subprocess
+import sys
+
 import numpy as np
 import pandas as pd
 import pytest
 from sklearn.base import clone
 from sklearn.ensemble import GradientBoostingRegressor
-from sklearn.model_selection import cross_val_score
+from sklearn.model_selection import GridSearchCV, cross_val_score
 from sklearn.svm import LinearSVC
+from sklearn.tree import DecisionTreeClassifier
 
 import asel
 from support import CASES, run, table
@@ -59,6 +63,40 @@ def test_scikit_learns_tools_accept_a_selector(frames):
     )
 
     assert fixed < learned <= 0
+
+
+def test_a_grid_search_reaches_the_parameters_of_the_learner():
+    # Each of four algorithms wins on a quarter of the line, which takes a tree of two levels.
+    quarter = np.arange(60) % 4
+    x, y = quarter[:, None] + np.linspace(0, 0.1, 60)[:, None], 2 - np.eye(4)[quarter]
+    selector = asel.Selector(DecisionTreeClassifier(criterion="entropy"))
+
+    search = GridSearchCV(selector, {"learner__max_depth": [1, 2]}, cv=3, error_score="raise").fit(x, y)
+
+    shallow, deep = search.cv_results_["mean_test_score"]
+    assert shallow < deep == 0
+    assert search.best_estimator_.get_params()["learner__max_depth"] == 2
+    assert selector.learner.max_depth is None
+
+
+def test_nested_parameters_go_to_a_new_learner_and_wrong_ones_change_nothing():
+    selector = asel.Selector("tree")
+    for message, params in {'parameter "sede"': {"sede": 2}, "in its name": {"learner__depth": 2}}.items():
+        with pytest.raises(asel.InputError, match=message):
+            selector.set_params(level=0.5, **params)
+    assert selector.level == 0.9
+
+    assert selector.set_params(learner__max_depth=3, learner=DecisionTreeClassifier()).learner.max_depth == 3
+
+
+def test_predicting_with_a_stored_model_imports_nothing_that_fits(tmp_path):
+    asel.Selector("tree").fit([[0], [1]], {"a": [1, 2], "b": [2, 1]}).save(tmp_path / "m.npz")
+    program = "import sys, asel; print(*asel.load(sys.argv[1]).predict([[1]]), *sys.modules)"
+
+    pick, *modules = subprocess.check_output([sys.executable, "-c", program, tmp_path / "m.npz"], text=True).split()
+
+    assert pick == "b"
+    assert [name for name in modules if name.startswith(("sklearn", "asel.learn"))] == []
 
 
 def test_slips_are_input_errors(frames):

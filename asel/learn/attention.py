@@ -38,11 +38,19 @@ class Design:
 
 class Network:
     def __init__(self, design: Design, folds: int, features: int, classes: int, seed: int) -> None:
-        self.design, self.generator = design, torch.Generator().manual_seed(seed)
+        self.design = design
+        self.generator = torch.Generator().manual_seed(seed)
         self.noise = np.random.default_rng(seed)  # several times as fast as torch's for dropout masks
-        width, inner = design.width, design.heads * math.ceil(design.width / design.heads)
-        shapes = {"query": (inner, width), "key": (inner, width), "value": (inner, width), "merge": (width, inner)}
-        shapes |= {"feed": (width, width), "output": (classes, width)}
+        width = design.width
+        inner = design.heads * math.ceil(width / design.heads)  # so that the heads are equally wide
+        shapes = {
+            "query": (inner, width),
+            "key": (inner, width),
+            "value": (inner, width),
+            "merge": (width, inner),
+            "feed": (width, width),
+            "output": (classes, width),
+        }
         self.layers = {
             name: [self._uniform(inputs, folds, outputs, inputs), self._uniform(inputs, folds, outputs, 1)]
             for name, (outputs, inputs) in shapes.items()
@@ -109,22 +117,28 @@ class Network:
         return Attention(layers, self.design.heads, self.design.token_each)
 
 
+def _padded(fold: Examples, rows: int, features: int) -> Examples:
+    """To match the largest fold, a smaller one repeats a few of its own rows and gains columns of zeros."""
+    repeated = np.arange(rows) % len(fold.y)
+    x = np.pad(fold.x[repeated], ((0, 0), (0, features - fold.x.shape[1])))
+    return Examples(x, fold.y[repeated], fold.seed)
+
+
 def train(folds: Sequence[Examples], design: Design, epochs: int, rate: float) -> Network:
-    """RMSProp on the negative log-likelihood. Smaller folds repeat a few of their own rows to match the largest."""
-    rows, features = np.max([fold.x.shape for fold in folds], axis=0).tolist()
-    filled = [np.arange(rows) % len(fold.y) for fold in folds]
-    padded = [
-        np.pad(fold.x[own], ((0, 0), (0, features - fold.x.shape[1]))) for fold, own in zip(folds, filled, strict=True)
-    ]
-    x = torch.tensor(np.array(padded), dtype=torch.float32)
-    y = torch.tensor(np.array([fold.y[own] for fold, own in zip(folds, filled, strict=True)]))
-    network = Network(design, len(folds), features, int(y.max()) + 1, folds[0].seed)
+    """RMSProp on the negative log-likelihood."""
+    rows = max(len(fold.y) for fold in folds)
+    features = max(fold.x.shape[1] for fold in folds)
+    padded = [_padded(fold, rows, features) for fold in folds]
+    x = torch.tensor(np.array([fold.x for fold in padded]), dtype=torch.float32)
+    y = torch.tensor(np.array([fold.y for fold in padded]))
+    network = Network(design, folds=len(folds), features=features, classes=int(y.max()) + 1, seed=folds[0].seed)
     optimiser = torch.optim.RMSprop(network.parameters, lr=rate)
     for _ in range(epochs):
         for batch in torch.randperm(rows, generator=network.generator).tensor_split(math.ceil(rows / _BATCH_ROWS)):
             optimiser.zero_grad()
             logits = network.logits(x[:, batch], training=True)
-            (len(folds) * torch.nn.functional.cross_entropy(logits, y[:, batch])).backward()
+            mean_loss = torch.nn.functional.cross_entropy(logits, y[:, batch])
+            (len(folds) * mean_loss).backward()  # the sum over folds, so each has the gradient that it would alone
             optimiser.step()
     return network
 

@@ -4,46 +4,67 @@ The trees only decide which training instances resemble a new one. The pick is t
 """
 
 import math
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from asel.arrays import Floats
 from asel.learn import conversion, preprocessing
-from asel.learn.learner import Learner
+from asel.learn.learner import Learner, TrainingPart, from_chooser
 from asel.model import schedules
 from asel.model.choosers import Blend
 from asel.tables.labels import Labels
 
-# (view of the losses, share of the features tried at a split, least leaf, whether it is a random forest's tree)
-_RECIPES = (
-    ("contrast", 0.4, 3, False),
-    ("regret", 0.4, 1, False),
-    ("level", 0.4, 1, False),
-    ("contrast", 0.15, 1, True),
-    ("regret", 1.0, 2, False),
+
+class _TreeKind(NamedTuple):
+    view: str  # of the losses
+    feature_share: float  # tried at each split
+    least_leaf: int
+    bagged: bool = False  # a random forest's tree; the others are extremely randomised
+
+
+_TREE_KINDS = (
+    _TreeKind("contrast", feature_share=0.4, least_leaf=3),
+    _TreeKind("regret", feature_share=0.4, least_leaf=1),
+    _TreeKind("level", feature_share=0.4, least_leaf=1),
+    _TreeKind("contrast", feature_share=0.15, least_leaf=1, bagged=True),
+    _TreeKind("regret", feature_share=1.0, least_leaf=2),
 )
 _MOST_TARGETS = 12  # principal components; a tree's time grows with their number
 
 
-def blend(x: Floats, labels: Labels, seed: int, *, trees: int = 0, leaf: int = 1) -> Blend:
+def blend(part: TrainingPart, seed: int, *, trees: int = 0, leaf: int = 1) -> Blend:
     """0 trees means 500, or as few as 100 for large training sets. `leaf` is the least size of any leaf."""
     import sklearn
+
+    cost, views = _targets(part.labels)
+    x = np.asfortranarray(part.x, np.float32)
+    trees = trees or min(500, max(100, 2_500_000 // len(x)))
+    kinds = [_TREE_KINDS[number % len(_TREE_KINDS)] for number in range(trees)]
+    random = np.random.RandomState(seed)
+    with sklearn.config_context(skip_parameter_validation=True):
+        grown = [_grow(kind, x, views[kind.view], leaf, random) for kind in kinds]
+    forest = conversion.forest(grown, with_values=False)
+    return Blend(
+        predictor=forest,
+        members=conversion.members(forest, part.x),
+        cost=cost.astype(np.float32),
+        is_best=part.labels.is_best,
+    )
+
+
+def _grow(kind: _TreeKind, x: np.ndarray, targets: Floats, leaf: int, random: np.random.RandomState) -> Any:
     from sklearn.tree import DecisionTreeRegressor, ExtraTreeRegressor
 
-    cost, views = _targets(labels)
-    random = np.random.RandomState(seed)
-    columns, fitted = np.asfortranarray(x, np.float32), []
-    with sklearn.config_context(skip_parameter_validation=True):
-        for number in range(trees or min(500, max(100, 2_500_000 // len(x)))):
-            view, share, least, bagged = _RECIPES[number % len(_RECIPES)]
-            tried = max(math.ceil(math.sqrt(x.shape[1])), int(share * x.shape[1]))
-            kind = DecisionTreeRegressor if bagged else ExtraTreeRegressor
-            drawn = np.bincount(random.randint(len(x), size=len(x)), minlength=len(x)) if bagged else None
-            tree = kind(max_features=tried, min_samples_leaf=max(least, leaf), random_state=random)
-            fitted.append(tree.fit(columns, views[view], drawn, check_input=False))
-    forest = conversion.forest(fitted, with_values=False)
-    members = conversion.members(forest, x)
-    return Blend(forest, members, cost.astype(np.float32), labels.is_best)
+    instances, columns = x.shape
+    regressor = DecisionTreeRegressor if kind.bagged else ExtraTreeRegressor
+    tree = regressor(
+        max_features=max(math.ceil(math.sqrt(columns)), int(kind.feature_share * columns)),
+        min_samples_leaf=max(kind.least_leaf, leaf),
+        random_state=random,
+    )
+    times_drawn = np.bincount(random.randint(instances, size=instances), minlength=instances) if kind.bagged else None
+    return tree.fit(x, targets, sample_weight=times_drawn, check_input=False)
 
 
 def _targets(labels: Labels) -> tuple[Floats, dict[str, Floats]]:
@@ -58,14 +79,15 @@ def _targets(labels: Labels) -> tuple[Floats, dict[str, Floats]]:
         # Regrets can differ a thousandfold, and one remote neighbour must not outvote all the close ones.
         excess = labels.loss - labels.loss.min(axis=1, keepdims=True)
         small = float(np.median(excess[excess > 0])) if excess.any() else 1.0
-        cost, log = 3 * small * np.log1p(excess / (3 * small)), np.log(excess + small / 2)
+        cost = 3 * small * np.log1p(excess / (3 * small))
+        log = np.log(excess + small / 2)
     regret = cost - cost.min(axis=1, keepdims=True)
+    relative_regret = regret / (regret.max(axis=1, keepdims=True) + small)
+    contrast = cost - 0.6 * cost.mean(axis=1, keepdims=True)
     return cost, {
         "level": _side_by_side(cost, log),
-        "contrast": _side_by_side(cost - 0.6 * cost.mean(axis=1, keepdims=True), log - log.mean(axis=1, keepdims=True)),
-        "regret": _side_by_side(
-            regret / (regret.max(axis=1, keepdims=True) + small), log - log.min(axis=1, keepdims=True)
-        ),
+        "contrast": _side_by_side(contrast, log - log.mean(axis=1, keepdims=True)),
+        "regret": _side_by_side(relative_regret, log - log.min(axis=1, keepdims=True)),
     }
 
 
@@ -73,8 +95,9 @@ def _side_by_side(*parts: Floats) -> Floats:
     """One table of targets in which each part has the same total variance."""
     targets = np.hstack([(part - part.mean(axis=0)) / (math.sqrt(part.var(axis=0).sum()) or 1) for part in parts])
     if targets.shape[1] > _MOST_TARGETS:
-        targets = targets @ np.linalg.eigh(targets.T @ targets)[1][:, -_MOST_TARGETS:]
+        components = np.linalg.eigh(targets.T @ targets).eigenvectors
+        targets = targets @ components[:, -_MOST_TARGETS:]
     return np.ascontiguousarray(targets)
 
 
-BLEND = {"blend": Learner(blend, preprocessing.ranked, classifies=False, boosts_gaps=True)}
+BLEND = {"blend": Learner(from_chooser(blend), scaling=preprocessing.ranked, boosts_gaps=True, ranks_by_wins=False)}

@@ -14,7 +14,7 @@ from asel.arrays import Floats, Ints
 from asel.learn import conversion
 from asel.model.predictors import Trees
 
-BOOSTING = {"subsample": 0.8, "colsample_bytree": 0.8, "lambda": 1.0, "nthread": 1}
+_SHARED_PARAMETERS = {"subsample": 0.8, "colsample_bytree": 0.8, "lambda": 1.0, "nthread": 1}
 
 
 def boost(x: Floats, y: np.ndarray, seed: int, rounds: int, **parameters: Any) -> Any:
@@ -22,7 +22,7 @@ def boost(x: Floats, y: np.ndarray, seed: int, rounds: int, **parameters: Any) -
 
     if not rounds:
         raise ValueError("trees must be at least 1")
-    model = xgboost.train(BOOSTING | {"seed": seed} | parameters, xgboost.DMatrix(x, y, nthread=1), rounds)
+    model = xgboost.train(_SHARED_PARAMETERS | {"seed": seed} | parameters, xgboost.DMatrix(x, y, nthread=1), rounds)
     return conversion.booster(model, x.shape[1], logits="num_class" in parameters)
 
 
@@ -30,8 +30,9 @@ def boost_quantiles(x: Floats, y: Floats, shares: Floats, seed: int, rounds: int
     """Trees with an output for each of `shares`. The parameters are XGBoost's."""
     import xgboost
 
-    parameters = BOOSTING | parameters
-    start, rng = np.quantile(y, shares), np.random.default_rng(seed)
+    parameters = _SHARED_PARAMETERS | parameters
+    start = np.quantile(y, shares)
+    rng = np.random.default_rng(seed)
     residuals = y[:, None] - start
     matrix = xgboost.DMatrix(x, residuals, nthread=1)
     model = xgboost.Booster(parameters | {"subsample": 1.0, "seed": seed}, [matrix])
@@ -46,12 +47,14 @@ def boost_quantiles(x: Floats, y: Floats, shares: Floats, seed: int, rounds: int
             leaf = np.unique(nodes[:, output], return_inverse=True)[1]
             steps = parameters["eta"] * _quantile_by_leaf(residuals[drawn, output], leaf[drawn], share)
             residuals[:, output] -= steps[leaf]
-            values.append(steps[:, None] * (np.arange(len(shares)) == output))
+            values.append(np.outer(steps, np.arange(len(shares)) == output))
     return replace(conversion.booster(model, x.shape[1]), values=np.concatenate(values, dtype=np.float32), offset=start)
 
 
 def _quantile_by_leaf(residuals: Floats, leaf: Ints, share: float) -> Floats:
     """Of a leaf's n residuals, the one at the rank share × (n + 1), interpolated."""
     sizes = np.bincount(leaf)
-    position = np.cumsum(sizes) - sizes + np.clip(share * (sizes + 1) - 1, 0, sizes - 1)
-    return np.interp(position, np.arange(len(leaf)), residuals[np.lexsort((residuals, leaf))])
+    starts = np.cumsum(sizes) - sizes
+    ranks = np.clip(share * (sizes + 1) - 1, 0, sizes - 1)
+    by_leaf_and_size = residuals[np.lexsort((residuals, leaf))]
+    return np.interp(starts + ranks, np.arange(len(leaf)), by_leaf_and_size)

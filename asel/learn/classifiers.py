@@ -4,9 +4,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from asel.learn import conversion, preprocessing
-from asel.learn.boosting import boost
-from asel.learn.learner import Examples, Learner, Range
+from asel.io import settings
+from asel.learn import boosting, conversion
+from asel.learn.learner import Examples, Learner, Range, from_batch_classifier, from_classifier
+from asel.learn.preprocessing import unscaled
 from asel.model.predictors import Neighbours, Predictor
 
 
@@ -28,7 +29,9 @@ def forest(examples: Examples, *, trees: int = 400, depth: int = 0, leaf: int = 
 
 def xgboost(examples: Examples, *, trees: int = 100, depth: int = 3, rate: float = 0.05) -> Predictor:
     objective = {"objective": "multi:softprob", "num_class": examples.y.max() + 1}
-    return boost(examples.x, examples.y, examples.seed, trees, max_depth=depth, eta=rate, **objective)
+    return boosting.boost(
+        examples.x, examples.y, seed=examples.seed, rounds=trees, max_depth=depth, eta=rate, **objective
+    )
 
 
 def tree(examples: Examples, *, depth: int = 95) -> Predictor:
@@ -50,7 +53,8 @@ def knn(examples: Examples, *, neighbors: int = 1) -> Predictor:
     """Table 1's leaf size only tunes a search tree and changes no prediction, so it is not a setting."""
     if not neighbors:
         raise ValueError("neighbors must be at least 1")
-    return Neighbours(examples.x, np.eye(examples.y.max() + 1)[examples.y], min(neighbors, len(examples.y)))
+    one_hot = np.eye(examples.y.max() + 1)[examples.y]
+    return Neighbours(points=examples.x, one_hot=one_hot, count=min(neighbors, len(examples.y)))
 
 
 def mlp(
@@ -59,7 +63,7 @@ def mlp(
     from sklearn.neural_network import MLPClassifier
 
     model = MLPClassifier(
-        (hidden,),
+        hidden_layer_sizes=(hidden,),
         alpha=l2,
         learning_rate_init=rate,
         max_iter=epochs,
@@ -71,48 +75,63 @@ def mlp(
 
 
 def attention(
-    folds: Sequence[Examples], *, epochs: int = 1000, rate: float = 0.00043197, dropout: float = 0.12383,
-    width: int = 196, heads: int = 8,
-) -> list[Predictor]:  # fmt: skip
+    batch: Sequence[Examples],
+    *,
+    epochs: int = 1000,
+    rate: float = 0.00043197,
+    dropout: float = 0.12383,
+    width: int = 196,
+    heads: int = 8,
+) -> list[Predictor]:
     """As printed: the whole feature vector is one token."""
     from asel.learn import attention
 
-    return attention.fit(folds, attention.Design(width, heads, dropout, token_each=False), epochs, rate)
+    design = attention.Design(width=width, heads=heads, dropout=dropout, token_each=False)
+    return attention.fit(batch, design, epochs=epochs, rate=rate)
 
 
 def attention_tokens(
-    folds: Sequence[Examples], *, epochs: int = 200, rate: float = 0.002, dropout: float = 0.12383,
-    width: int = 32, heads: int = 4,
-) -> list[Predictor]:  # fmt: skip
+    batch: Sequence[Examples],
+    *,
+    epochs: int = 200,
+    rate: float = 0.002,
+    dropout: float = 0.12383,
+    width: int = 32,
+    heads: int = 4,
+) -> list[Predictor]:
     """One token for each feature. That multiplies the work by their number, so it is smaller by default."""
     from asel.learn import attention
 
-    return attention.fit(folds, attention.Design(width, heads, dropout, token_each=True), epochs, rate)
+    design = attention.Design(width=width, heads=heads, dropout=dropout, token_each=True)
+    return attention.fit(batch, design, epochs=epochs, rate=rate)
 
 
 _PENALTY = Range(1e-4, 1e3, logarithmic=True)
 _ATTENTION_SPACE = {
-    "epochs": Range(1, 1000), "rate": Range(1e-5, 1e-2, logarithmic=True), "dropout": Range(0.1, 0.9),
-    "width": Range(16, 256), "heads": Range(2, 12),
-}  # fmt: skip
+    "epochs": Range(1, 1000),
+    "rate": Range(1e-5, 1e-2, logarithmic=True),
+    "dropout": Range(0.1, 0.9),
+    "width": Range(16, 256),
+    "heads": Range(2, 12),
+}
 CLASSIFIERS = {
     "logistic": Learner(
-        logistic,
+        from_classifier(logistic),
         space={"c": _PENALTY, "iterations": Range(1, 1000)},
         vrptw_preset={"c": 876.51276, "iterations": 895, "solver": "newton-cg"},
     ),
-    "forest": Learner(forest, preprocessing.unscaled, {"depth": Range(2, 30), "leaf": Range(1, 10)}),
+    "forest": Learner(from_classifier(forest), scaling=unscaled, space={"depth": Range(2, 30), "leaf": Range(1, 10)}),
     "xgboost": Learner(
-        xgboost,
-        preprocessing.unscaled,
-        {"trees": Range(20, 500), "depth": Range(2, 8), "rate": Range(0.01, 0.3, logarithmic=True)},
+        from_classifier(xgboost),
+        scaling=unscaled,
+        space={"trees": Range(20, 500), "depth": Range(2, 8), "rate": Range(0.01, 0.3, logarithmic=True)},
         boosts_gaps=True,
     ),
-    "tree": Learner(tree, preprocessing.unscaled, {"depth": Range(1, 100)}),
-    "svm": Learner(svm, space={"c": _PENALTY, "kernel": ("linear", "rbf", "sigmoid", "poly")}),
-    "knn": Learner(knn, space={"neighbors": Range(1, 15)}),
+    "tree": Learner(from_classifier(tree), scaling=unscaled, space={"depth": Range(1, 100)}),
+    "svm": Learner(from_classifier(svm), space={"c": _PENALTY, "kernel": ("linear", "rbf", "sigmoid", "poly")}),
+    "knn": Learner(from_classifier(knn), space={"neighbors": Range(1, 15)}),
     "mlp": Learner(
-        mlp,
+        from_classifier(mlp),
         space={
             "epochs": Range(1, 1000),
             "rate": Range(1e-5, 0.1, logarithmic=True),
@@ -120,8 +139,8 @@ CLASSIFIERS = {
             "hidden": Range(1, 1000),
         },
     ),
-    "attention": Learner(attention, space=_ATTENTION_SPACE, batched=True),
+    "attention": Learner(from_batch_classifier(attention), space=_ATTENTION_SPACE),
     "attention_tokens": Learner(
-        attention_tokens, space=_ATTENTION_SPACE, vrptw_preset=dict(attention.__kwdefaults__ or {}), batched=True
+        from_batch_classifier(attention_tokens), space=_ATTENTION_SPACE, vrptw_preset=settings.defaults(attention)
     ),
 }

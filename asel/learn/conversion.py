@@ -21,21 +21,22 @@ class _Tree(NamedTuple):
 def _joined(trees: Sequence[_Tree], offset: Floats, importance: Floats, *, logits: bool = False) -> Trees:
     sizes = [len(tree.left) for tree in trees]
     starts = np.cumsum([0, *sizes[:-1]])
-    left, right, column, threshold = (np.concatenate(part) for part in list(zip(*trees, strict=True))[:4])
-    split = left >= 0
-    number = np.where(split, np.cumsum(split) - 1, -np.cumsum(~split, dtype=np.int64)).astype(np.int32)
-    children = (np.column_stack([left, right]) + np.repeat(starts, sizes)[:, None])[split]
-    values = np.concatenate([tree.values[tree.left < 0] for tree in trees], dtype=np.float32)
-    share = np.nan_to_num(ratio(importance, importance.sum()))
+    column = np.concatenate([tree.column for tree in trees])
+    threshold = np.concatenate([tree.threshold for tree in trees])
+    children = np.concatenate([np.column_stack([tree.left, tree.right]) for tree in trees])
+    is_split = children[:, 0] >= 0
+    children = children + np.repeat(starts, sizes)[:, None]
+    # Splits are numbered from 0 upwards, and leaves from -1 downwards.
+    number = np.where(is_split, np.cumsum(is_split) - 1, -np.cumsum(~is_split, dtype=np.int64)).astype(np.int32)
     return Trees(
-        number[starts],
-        column[split].astype(np.min_scalar_type(len(importance))),
-        threshold[split],
-        number[children],
-        values,
-        offset,
-        share,
-        logits,
+        roots=number[starts],
+        column=column[is_split].astype(np.min_scalar_type(len(importance))),
+        threshold=threshold[is_split],
+        children=number[children[is_split]],
+        values=np.concatenate([tree.values[tree.left < 0] for tree in trees], dtype=np.float32),
+        offset=offset,
+        importance=np.nan_to_num(ratio(importance, importance.sum())),
+        logits=logits,
     )
 
 
@@ -46,21 +47,26 @@ def forest(estimators: Sequence[Any], *, with_values: bool = True) -> Trees:
         # scikit-learn compares float32 values with float64 thresholds; rounding these down changes no outcome.
         threshold = tree.threshold.astype(np.float32)
         threshold = np.where(threshold > tree.threshold, np.nextafter(threshold, np.float32(-np.inf)), threshold)
-        values = tree.value.reshape(tree.node_count, -1)[:, : None if with_values else 0] / len(estimators)
-        trees.append(_Tree(tree.children_left, tree.children_right, tree.feature, threshold, values))
+        values = tree.value.reshape(tree.node_count, -1) if with_values else np.empty((tree.node_count, 0))
+        converted = _Tree(
+            left=tree.children_left,
+            right=tree.children_right,
+            column=tree.feature,
+            threshold=threshold,
+            values=values / len(estimators),
+        )
+        trees.append(converted)
     importance = np.mean([estimator.tree_.compute_feature_importances() for estimator in estimators], axis=0)
     return _joined(trees, np.zeros(trees[0].values.shape[1]), importance)
 
 
 def members(trees: Trees, x: Floats) -> Members:
     """The training rows `x` in each leaf."""
-    leaves, leaf_count = (
-        np.concatenate([trees.leaves(part) for part in blocks(x, 8 * len(trees.roots))]),
-        len(trees.values),
-    )
-    order = np.argsort(leaves.ravel(), kind="stable")
-    start = np.append(0, np.cumsum(np.bincount(leaves.ravel(), minlength=leaf_count)))
-    return Members(start.astype(np.int32), (order // leaves.shape[1]).astype(np.min_scalar_type(len(leaves))))
+    leaves = np.concatenate([trees.leaves(part) for part in blocks(x, 8 * len(trees.roots))])  # (rows, trees)
+    sizes = np.bincount(leaves.ravel(), minlength=len(trees.values))
+    rows = np.argsort(leaves.ravel(), kind="stable") // leaves.shape[1]
+    start = np.append(0, np.cumsum(sizes))
+    return Members(start=start.astype(np.int32), rows=rows.astype(np.min_scalar_type(len(leaves))))
 
 
 def booster(model: Any, columns: int, *, logits: bool = False) -> Trees:
@@ -70,12 +76,17 @@ def booster(model: Any, columns: int, *, logits: bool = False) -> Trees:
     dump, trees = learner["gradient_booster"]["model"], []
     for tree, output in zip(dump["trees"], dump["tree_info"], strict=True):
         conditions = np.array(tree["split_conditions"], np.float32)  # at a leaf, its value
-        values = conditions[:, None] * (np.arange(len(offset)) == output)
-        threshold = np.nextafter(conditions, np.float32(-np.inf))  # XGBoost goes left on <, not on <=
-        left, right, column = (np.array(tree[key]) for key in ("left_children", "right_children", "split_indices"))
-        trees.append(_Tree(left, right, column, threshold, values))
+        converted = _Tree(
+            left=np.array(tree["left_children"]),
+            right=np.array(tree["right_children"]),
+            column=np.array(tree["split_indices"]),
+            threshold=np.nextafter(conditions, np.float32(-np.inf)),  # XGBoost goes left on <, not on <=
+            values=np.outer(conditions, np.arange(len(offset)) == output),
+        )
+        trees.append(converted)
     gains = model.get_score(importance_type="gain")
-    return _joined(trees, offset, np.array([gains.get(f"f{column}", 0.0) for column in range(columns)]), logits=logits)
+    importance = np.array([gains.get(f"f{column}", 0.0) for column in range(columns)])
+    return _joined(trees, offset, importance, logits=logits)
 
 
 def dense(weights: list[Floats], biases: list[Floats]) -> Dense:
@@ -96,5 +107,10 @@ def support_vectors(model: Any) -> SupportVectors:
     )
     sign = -1 if classes == 2 else 1  # scikit-learn flips libsvm's signs for two classes
     return SupportVectors(
-        model.support_vectors_, sign * coefficients, sign * model.intercept_, model.kernel, model.gamma, classes
+        points=model.support_vectors_,
+        coefficients=sign * coefficients,
+        intercepts=sign * model.intercept_,
+        kernel=model.kernel,
+        gamma=model.gamma,
+        classes=classes,
     )

@@ -9,72 +9,93 @@ import numpy as np
 
 from asel import seeds
 from asel.errors import InputError
-from asel.io.columns import Row
-from asel.learn import fitting, intervals
+from asel.io import columns
+from asel.learn import details, fitting, intervals
 from asel.learn.dataset import Dataset
-from asel.learn.details import of_fit
-from asel.learn.fitting import Options
+from asel.learn.fitting import FitOptions
 from asel.learn.recipes import Recipe
 from asel.model.model import Model
 from asel.running.parallel import Pool
 from asel.tables.folds import Split
 from asel.tables.labels import Labels
 
+Progress = Callable[[Iterable[Any], int], Iterable[Any]]  # passes on the steps, given their number
+
 
 @dataclass(frozen=True)
-class Validation:
+class SplitResult:
+    """What came of one selector on one split."""
+
     selector: str
     model: Model | None  # kept only if nothing was held out
-    predictions: dict[str, Any]  # of what was held out
-    details: dict[str, list[Row]]
+    predictions: dict[str, Any]  # for what was held out
+    details: details.RowsByTable
 
 
-def check(selector: Recipe, labels: Labels, options: Options) -> None:
-    if selector.addition in intervals.METHODS and np.isnan(labels.gap_pct).all():
-        raise InputError(f"{labels.source}: has no gap_pct, which {selector.name} predicts")
-    if selector.addition == "schedule" and labels.objective != "time":
-        raise InputError(f"{labels.source}: {selector.name} needs the objective time, not {labels.objective}")
-    if options.oracle and selector.addition not in intervals.METHODS:
-        raise InputError(f"--oracle is for gap models, and {selector.name} has none; add +quantile or +conformal")
-
-
-def fits(
-    chosen: Sequence[Recipe],
+def run(
+    recipes: Sequence[Recipe],
     data: Dataset,
     splits: Sequence[Split],
-    options: Options,
+    options: FitOptions,
     pool: Pool,
     *,
-    details: bool = False,
-    progress: Callable[[Any, int], Iterable[list[Validation]]] = lambda steps, total: steps,
-) -> list[Validation]:
-    """By selector, then by split."""
+    with_details: bool = False,
+    progress: Progress = lambda steps, total: steps,
+) -> list[SplitResult]:
+    """The results are in order of selector, then of split."""
     by_stage_1: dict[str, list[Recipe]] = {}
-    for selector in chosen:
-        check(selector, data.labels, options)
-        by_stage_1.setdefault(selector.stage_1, []).append(selector)
-    tasks = [(alike, data, split, options, details) for alike in by_stage_1.values() for split in splits]
-    names = [selector.name for selector in chosen]
-    return sorted(chain(*progress(pool.map(_fit_split, tasks), len(tasks))), key=lambda fit: names.index(fit.selector))
+    for recipe in recipes:
+        _check(recipe, data.labels, options)
+        by_stage_1.setdefault(recipe.stage_1, []).append(recipe)
+    tasks = [(sharing, data, split, options, with_details) for sharing in by_stage_1.values() for split in splits]
+    results = chain.from_iterable(progress(pool.map(_run_split, tasks), len(tasks)))
+    names = [recipe.name for recipe in recipes]
+    return sorted(results, key=lambda result: names.index(result.selector))
 
 
-def _fit_split(alike: list[Recipe], data: Dataset, split: Split, options: Options, details: bool) -> list[Validation]:
-    features, labels = data.features, data.labels
-    if alike[0].by == "family" and features.find("family") is None:
-        features = replace(features, columns={"family": labels.family})
-    rows = split.train(labels)
-    train, test = (Dataset(features[part], labels[part]) for part in (rows, split.test))
-    if len(split.test):
+def predictions(results: Sequence[SplitResult]) -> columns.Columns:
+    return columns.concatenate([result.predictions for result in results])
+
+
+def _check(recipe: Recipe, labels: Labels, options: FitOptions) -> None:
+    predicts_gaps = recipe.addition in intervals.METHODS
+    if predicts_gaps and np.isnan(labels.gap_pct).all():
+        raise InputError(f"{labels.source}: has no gap_pct, which {recipe.name} predicts")
+    if recipe.addition == "schedule" and labels.objective != "time":
+        raise InputError(f"{labels.source}: {recipe.name} needs the objective time, not {labels.objective}")
+    if options.oracle and not predicts_gaps:
+        raise InputError(f"--oracle is for gap models, and {recipe.name} has none; add +quantile or +conformal")
+
+
+def _run_split(
+    recipes: list[Recipe], data: Dataset, split: Split, options: FitOptions, with_details: bool
+) -> list[SplitResult]:
+    """The recipes share their Stage 1."""
+    if recipes[0].by == "family" and data.features.find("family") is None:
+        data = replace(data, features=replace(data.features, columns={"family": data.labels.family}))
+    train, test = data[split.train(data.labels)], data[split.test]
+    holds_out = len(split.test) > 0
+    if holds_out:
         options = replace(options, seed=seeds.derive(options.seed, split.repeat, split.fold))
-    found = []
-    for fitted in fitting.fit(alike, train.features, train.labels, options):
-        model, place = fitted.model, {"repeat": split.repeat, "fold": split.fold}
-        notes = of_fit(fitted, train, test, {"selector": model.selector} | place) if details else {}
-        if len(split.test):
-            table = model.predict(test.features, test.labels.winner if options.oracle else None)
-            record = place | {"uses_features": bool(model.encoder.features), "oracle": options.oracle}
-            table |= {name: np.full(len(table["instance"]), value) for name, value in record.items()}
-            found.append(Validation(model.selector, None, table, notes))
-        else:
-            found.append(Validation(model.selector, model, {}, notes))
-    return found
+    records = fitting.fit(recipes, train, options)
+    described = details.describe(records, train, test, split) if with_details else [{} for _ in records]
+    return [
+        SplitResult(
+            selector=record.model.selector,
+            model=None if holds_out else record.model,
+            predictions=_predict(record.model, test, split, options.oracle) if holds_out else {},
+            details=rows,
+        )
+        for record, rows in zip(records, described, strict=True)
+    ]
+
+
+def _predict(model: Model, test: Dataset, split: Split, oracle: bool) -> dict[str, Any]:
+    table = model.predict(test.features, forced=test.labels.winner if oracle else None)
+    constants = {
+        "repeat": split.repeat,
+        "fold": split.fold,
+        "uses_features": bool(model.encoder.features),
+        "oracle": oracle,
+    }
+    return table | {name: np.full(len(table["instance"]), value) for name, value in constants.items()}

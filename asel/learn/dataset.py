@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from asel.arrays import Ints
 from asel.errors import InputError
 from asel.io import columns, csv_writer
 from asel.tables import folds
@@ -19,30 +20,30 @@ class Dataset:
     features: Features
     labels: Labels
 
+    def __getitem__(self, rows: Ints) -> "Dataset":
+        return Dataset(self.features[rows], self.labels[rows])
+
     def grouped_by(self, group: columns.Text) -> "Dataset":
         return replace(self, labels=replace(self.labels, group=group))
 
     def hashes(self) -> dict[str, str]:
         """SHA-256 of what a model learns from, whatever the order and spelling of the files that held it."""
-        labels, names = self.labels, {"instance": self.labels.instances}
-        matrices = {"loss": labels.loss, "is_best": labels.is_best, "gap_pct": labels.gap_pct}
-        cells = {
-            f"{kind} {name}": each[:, place]
-            for kind, each in matrices.items()
-            for place, name in enumerate(labels.algorithms)
-        }
-        contents: dict[str, Any] = {
-            "labels": names | cells,
-            "features": names | dict(sorted(self.features.columns.items())),
-        }
-        return {
-            name: hashlib.sha256(csv_writer.csv_text(table).encode()).hexdigest() for name, table in contents.items()
-        }
+        labels = self.labels
+        of_labels: dict[str, Any] = {"instance": labels.instances}
+        for kind, matrix in {"loss": labels.loss, "is_best": labels.is_best, "gap_pct": labels.gap_pct}.items():
+            of_labels |= {f"{kind} {name}": column for name, column in zip(labels.algorithms, matrix.T, strict=True)}
+        of_features = {"instance": labels.instances, **dict(sorted(self.features.columns.items()))}
+        return {"labels": _sha256(of_labels), "features": _sha256(of_features)}
+
+
+def _sha256(table: columns.Columns) -> str:
+    return hashlib.sha256(csv_writer.csv_text(table).encode()).hexdigest()
 
 
 def join(labels: Labels, features: Features, drop: Sequence[str] = ()) -> Dataset:
     """Joined, and in order of name, so that the order of the tables' rows changes nothing."""
-    labels = labels[np.array(sorted(range(len(labels)), key=labels.instances.__getitem__))]
+    by_name = sorted(range(len(labels)), key=lambda row: labels.instances[row])
+    labels = labels[np.array(by_name)]
     dropped = {name: features.find(name) for name in drop}
     if missing := [name for name, found in dropped.items() if found is None]:
         raise InputError(f'{features.source}: has no feature "{missing[0]}" to drop')

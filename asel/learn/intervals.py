@@ -11,7 +11,6 @@ import numpy as np
 from asel.arrays import Floats, Ints
 from asel.errors import InputError
 from asel.learn import boosting, conversion, splits
-from asel.learn.boosting import boost
 from asel.model import gaps
 from asel.model.predictors import Trees
 from asel.tables.labels import Labels
@@ -23,10 +22,12 @@ _BOOSTING = {"max_depth": 5, "eta": 0.05, "alpha": 0.1}
 
 
 @dataclass(frozen=True)
-class Task:
-    x: Floats
+class GapRegression:
+    """All that a gap model is fitted from."""
+
+    x: Floats  # (instances, columns): the features, encoded and scaled
     labels: Labels
-    boosted: bool
+    boosted: bool  # or else a random forest
     level: float
     seed: int
     picks: Callable[[Ints, Ints], Ints]  # what a selector fitted on the first rows picks for the second
@@ -41,61 +42,78 @@ class Task:
         return x, np.log1p(self.labels.gap_pct[instance, algorithm]), instance
 
 
-def _regress(task: Task, x: Floats, y: Floats, leaf: int = 2, **boosting: Any) -> Trees:
-    if task.boosted:
-        return boost(x, y, task.seed, _ROUNDS, **_BOOSTING | boosting)
+def _regress(regression: GapRegression, x: Floats, y: Floats, leaf: int = 2, **parameters: Any) -> Trees:
+    """`leaf` is for a forest, and the parameters are XGBoost's."""
+    if regression.boosted:
+        return boosting.boost(x, y, regression.seed, _ROUNDS, **_BOOSTING | parameters)
     from sklearn.ensemble import RandomForestRegressor
 
-    forest = RandomForestRegressor(200, min_samples_leaf=leaf, random_state=task.seed)
+    forest = RandomForestRegressor(200, min_samples_leaf=leaf, random_state=regression.seed)
     return conversion.forest(forest.fit(x, y).estimators_)
 
 
-def quantile(task: Task) -> gaps.GapModel:
+def quantile(regression: GapRegression) -> gaps.GapModel:
     """Intervals that adapt to the instance, without a guarantee."""
-    x, y, _ = task.rows(np.arange(len(task.x)))
-    if task.boosted:
-        shares = np.array([1 - task.level, 1, 1 + task.level]) / 2
-        return gaps.BoostedQuantiles(boosting.boost_quantiles(x, y, shares, task.seed, _ROUNDS, **_BOOSTING))
-    trees, order = _regress(task, x, y), np.argsort(y, kind="stable")
-    return gaps.QuantileForest(trees, conversion.members(trees, x[order]), y[order], task.level)
+    x, y, _ = regression.rows(np.arange(len(regression.x)))
+    if regression.boosted:
+        shares = np.array([1 - regression.level, 1, 1 + regression.level]) / 2
+        return gaps.BoostedQuantiles(boosting.boost_quantiles(x, y, shares, regression.seed, _ROUNDS, **_BOOSTING))
+    trees = _regress(regression, x, y)
+    order = np.argsort(y, kind="stable")
+    members = conversion.members(trees, x[order])
+    return gaps.QuantileForest(trees=trees, members=members, targets=y[order], level=regression.level)
 
 
-def conformal(task: Task) -> gaps.GapModel:
+def conformal(regression: GapRegression) -> gaps.GapModel:
     """Split conformal: one margin for all, valid on average over instances like the training ones."""
-    fitting, calibration = _divide(task)
-    model = gaps.Conformal(_regress(task, *task.rows(fitting)[:2]), None, 0.0)
-    return replace(model, margin=conformal_quantile(_scores(task, model, fitting, calibration), task.level))
+    fitting, calibration = _divide(regression)
+    x, y, _ = regression.rows(fitting)
+    model = gaps.Conformal(trees=_regress(regression, x, y), spread=None, margin=0.0)
+    scores = _scores(regression, model, fitting, calibration)
+    return replace(model, margin=conformal_quantile(scores, regression.level))
 
 
-def adaptive(task: Task) -> gaps.GapModel:
-    """Split conformal on errors divided by their expected size, with the margin that the neediest family needs."""
-    fitting, calibration = _divide(task)
-    x, y, instance = task.rows(fitting)
+def adaptive(regression: GapRegression) -> gaps.GapModel:
+    """Split conformal on errors divided by their expected size. The margin is the widest that any family needs."""
+    fitting, calibration = _divide(regression)
+    x, y, instance = regression.rows(fitting)
+    leaf = max(5, math.isqrt(len(y)) // 2)
+    regress = partial(_regress, regression, max_depth=7, min_child_weight=leaf / 5)
+
     # Errors on rows that a model was fitted to are too small to learn their size from.
-    fold = splits.deal(task.labels, _CROSS_FOLDS, np.random.default_rng(task.seed))[instance]
-    errors, leaf = np.ones(len(y)), max(5, math.isqrt(len(y)) // 2)
-    regress = partial(_regress, task, max_depth=7, min_child_weight=leaf / 5)
-    for held in (fold == number for number in np.unique(fold) if (fold != number).any()):
-        errors[held] = np.abs(y[held] - regress(x[~held], y[~held])(x[held])[:, 0])
-    model = gaps.Conformal(regress(x, y), _regress(task, x, errors, leaf, min_child_weight=leaf), 0.0)
-    scores, family = _scores(task, model, fitting, calibration), task.labels.family.codes[calibration]
+    fold = splits.deal(regression.labels, _CROSS_FOLDS, np.random.default_rng(regression.seed))[instance]
+    errors = np.ones(len(y))
+    for number in np.unique(fold):
+        held = fold == number
+        if not held.all():
+            trees = regress(x[~held], y[~held])
+            errors[held] = np.abs(y[held] - trees(x[held])[:, 0])
+    spread = _regress(regression, x, errors, leaf=leaf, min_child_weight=leaf)
+    model = gaps.Conformal(trees=regress(x, y), spread=spread, margin=0.0)
+    scores = _scores(regression, model, fitting, calibration)
+    return replace(model, margin=_widest_margin(scores, regression.labels.family.codes[calibration], regression.level))
+
+
+def _widest_margin(scores: Floats, family: Ints, level: float) -> float:
     # A family's quantile is only noise unless a few of its scores lie beyond it, so small families are pooled.
-    family = np.where(np.bincount(family)[family] * (1 - task.level) > 2.5, family, -1)
-    of_families = [conformal_quantile(scores[family == code], task.level) for code in np.unique(family)]
-    return replace(model, margin=max([conformal_quantile(scores, task.level), *filter(math.isfinite, of_families)]))
+    expected_beyond = np.bincount(family)[family] * (1 - level)
+    pooled = np.where(expected_beyond > 2.5, family, -1)
+    of_families = [conformal_quantile(scores[pooled == code], level) for code in np.unique(pooled)]
+    return max([conformal_quantile(scores, level), *filter(math.isfinite, of_families)])
 
 
-def _divide(task: Task) -> tuple[Ints, Ints]:
+def _divide(regression: GapRegression) -> tuple[Ints, Ints]:
     """Whole groups of instances go to one side: an instance's rows are not exchangeable with each other."""
-    held = splits.hold_out(task.labels, _CALIBRATION_SHARE, np.random.default_rng(task.seed))
+    held = splits.hold_out(regression.labels, _CALIBRATION_SHARE, np.random.default_rng(regression.seed))
     return np.flatnonzero(~held), np.flatnonzero(held)
 
 
-def _scores(task: Task, model: gaps.Conformal, fitting: Ints, calibration: Ints) -> Floats:
+def _scores(regression: GapRegression, model: gaps.Conformal, fitting: Ints, calibration: Ints) -> Floats:
     """One error for each calibration instance, at the algorithm picked for it, since that is what gets an interval."""
-    picks = task.picks(fitting, calibration)
-    x = gaps.with_algorithm(task.x[calibration], picks, len(task.labels.algorithms))
-    return np.abs(np.log1p(task.labels.gap_pct[calibration, picks]) - model.trees(x)[:, 0]) / model.scale(x)
+    picks = regression.picks(fitting, calibration)
+    x = gaps.with_algorithm(regression.x[calibration], picks, len(regression.labels.algorithms))
+    y = np.log1p(regression.labels.gap_pct[calibration, picks])
+    return np.abs(y - model.trees(x)[:, 0]) / model.scale(x)
 
 
 def conformal_quantile(scores: Floats, level: float) -> float:

@@ -57,18 +57,21 @@ def standardised(x: Floats, numeric: int) -> Scaler:
     # Squares can overflow or vanish. Dividing by a power of two prevents that, and rounds nothing.
     unit = np.ldexp(1.0, np.frexp(np.abs(x).max(axis=0))[1])
     deviation = (x / unit).std(axis=0) * unit
-    return Linear(np.where(scaled, x.mean(axis=0), 0), np.where(scaled & (np.ptp(x, axis=0) > 0), deviation, 1))
+    varies = np.ptp(x, axis=0) > 0
+    return Linear(shift=np.where(scaled, x.mean(axis=0), 0), scale=np.where(scaled & varies, deviation, 1))
 
 
 def ranked(x: Floats, numeric: int) -> Scaler:
-    return Ranks(np.sort(x, axis=0)[np.linspace(0, len(x) - 1, _KNOTS).round().astype(int)].T.copy())
+    evenly_spaced = np.linspace(0, len(x) - 1, _KNOTS).round().astype(int)
+    return Ranks(knots=np.sort(x, axis=0)[evenly_spaced].T.copy())
 
 
 def fit_novelty(x: Floats, group: Ints, seed: int) -> Novelty:
     low, middle, high = np.quantile(x, [0.1, 0.5, 0.9], axis=0)
     # A feature that hardly varies is measured by its range, and a constant one by its size.
     spreads = [high - low, np.ptp(x, axis=0), np.abs(middle) / 10]
-    scaler = Linear(middle, np.select([spread > _ROUNDING * np.abs(middle) for spread in spreads], spreads, 0.1) / 2)
+    usable = [spread > _ROUNDING * np.abs(middle) for spread in spreads]
+    scaler = Linear(shift=middle, scale=np.select(usable, spreads, default=0.1) / 2)
     kept = np.random.default_rng(seed).permutation(len(x))[:_MOST_POINTS]
     points, group = place(scaler, x[kept]), group[kept]
     # Relatives do not count as neighbours: a new instance has none in the training set.
@@ -76,7 +79,7 @@ def fit_novelty(x: Floats, group: Ints, seed: int) -> Novelty:
     spacing = np.sqrt(squares.min(axis=1))
     apart = np.isfinite(spacing) & (spacing > 1e-5)
     if not apart.any():  # all alike, so that any difference is new
-        return Novelty(scaler, points.astype(np.float16), np.ones(len(points)), 1e-3)
+        return Novelty(scaler=scaler, points=points.astype(np.float16), spacing=np.ones(len(points)), threshold=1e-3)
     spacing = np.where(apart, spacing, np.median(spacing[apart]))
     threshold = float(np.quantile(relative_distance(squares[apart], spacing), _FAMILIAR_SHARE))
-    return Novelty(scaler, points.astype(np.float16), spacing, threshold)
+    return Novelty(scaler=scaler, points=points.astype(np.float16), spacing=spacing, threshold=threshold)

@@ -30,8 +30,10 @@ def hold_out(labels: Labels, fraction: float, rng: np.random.Generator) -> Bools
     """Random groups, until they hold this share of the instances. One group always stays behind."""
     group = group_numbers(labels)
     order = rng.permutation(group.max() + 1)
-    taken = np.searchsorted(np.cumsum(np.bincount(group)[order]), math.ceil(fraction * len(labels) - 1e-9)) + 1
-    return np.isin(group, order[: min(int(taken), len(order) - 1)])
+    wanted = math.ceil(fraction * len(labels) - 1e-9)
+    held_so_far = np.cumsum(np.bincount(group)[order])
+    taken = int(np.searchsorted(held_so_far, wanted)) + 1
+    return np.isin(group, order[: min(taken, len(order) - 1)])
 
 
 def _require_groups(labels: Labels, needed: int) -> None:

@@ -6,14 +6,14 @@ from functools import cached_property
 import numpy as np
 
 from asel.arrays import Bools, Floats, Groups, Ints
-from asel.learn import baselines
+from asel.learn import slices
 from asel.scoring.outcomes import Outcomes, loss_of_schedule
 from asel.scoring.significance import Comparison, paired_differences
 from asel.tables import folds
 from asel.tables.labels import Labels, single_best
 
 FEATURELESS = "it shows no use of features, so it selects nothing"
-_LONGEST_SLICES = (0.1, 0.45)  # as shares of the limit: those of a selector's schedule and of static_schedule
+_LONGEST_SLICES = (slices.LONGEST_WITH_FEATURES, slices.LONGEST_WITHOUT_FEATURES)
 
 
 @dataclass(frozen=True)
@@ -123,7 +123,7 @@ class Evidence:
             train = self.labels[np.setdiff1d(np.arange(len(self.labels)), tested)]
             main = int(single_best(train.loss.mean(axis=0)))
             for loss, share in zip(losses, _LONGEST_SLICES, strict=True):
-                scheduler = baselines.fit_scheduler(train, share, seed=1)
+                scheduler = slices.fit_scheduler(train, share, seed=1)
                 loss[rows] = loss_of_schedule(self.labels, tested, scheduler.plan(main, scheduler.limit))
         return losses[losses.mean(axis=1).argmin()]
 

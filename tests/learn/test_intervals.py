@@ -4,7 +4,7 @@ from quantile_forest import RandomForestQuantileRegressor
 
 import asel
 from asel import frames
-from asel.learn import boosting, classifiers, intervals
+from asel.learn import boosting, intervals
 from asel.model import gaps
 
 
@@ -17,7 +17,7 @@ def study(rng, n):
 
 def task(x, values, families=None, *, boosted=True, seed=0):
     labels = frames.to_labels(values, None, "min", None, {"reference": np.full(len(x), 100), "family": families})
-    return intervals.Task(
+    return intervals.GapRegression(
         x, labels, boosted, 0.9, seed, lambda fitting, calibration: (x[calibration, 0] > 0.5).astype(int)
     )
 
@@ -31,7 +31,7 @@ def covered(model, x, values):
 
 def test_conformal_intervals_cover_their_level_over_many_repeats(monkeypatch):
     boost = boosting.boost  # the guarantee holds for any model, so a quick one will do
-    monkeypatch.setattr(classifiers, "boost", lambda x, y, seed, rounds, **_: boost(x, y, seed, 8))
+    monkeypatch.setattr(boosting, "boost", lambda x, y, seed, rounds, **_: boost(x, y, seed, 8))
     shares = []
     for seed in range(200):
         x, values, _ = study(np.random.default_rng(seed), 500)
@@ -72,7 +72,7 @@ def test_calibration_keeps_groups_apart_from_fitting():
     group = np.arange(100) // 4
     labels = frames.to_labels(values, None, "min", None, {"group": group})
 
-    fitting, calibration = intervals._divide(intervals.Task(x, labels, True, 0.9, 0, None))
+    fitting, calibration = intervals._divide(intervals.GapRegression(x, labels, True, 0.9, 0, None))
 
     assert (len(fitting), len(calibration)) == (80, 20)
     assert not set(group[fitting]) & set(group[calibration])

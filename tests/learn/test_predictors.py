@@ -57,7 +57,7 @@ def test_probabilities_equal_the_librarys(case, name, settings, model):
     if name == "xgboost":
         model.set_params(objective="multi:softprob", num_class=examples.y.max() + 1, n_jobs=1)
 
-    predictor = classifiers.CLASSIFIERS[name].fit(examples, **settings)
+    predictor = getattr(classifiers, name)(examples, **settings)
 
     assert predictor(new) == pytest.approx(model.fit(examples.x, examples.y).predict_proba(new), abs=1e-5)
 

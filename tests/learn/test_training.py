@@ -6,7 +6,7 @@ import pytest
 
 import asel
 from asel import frames
-from asel.learn import dataset, importance, splits, tuning
+from asel.learn import dataset, details, splits, tuning
 from asel.learn.learner import Range
 from asel.tables import folds
 from support import refusal, rows, run, table, write
@@ -227,7 +227,7 @@ def test_variance_inflation_is_that_of_a_regression():
     x[:, 0] += 2 * x[:, 1]
     residual = np.linalg.lstsq(np.c_[np.ones(200), x[:, 1:]], x[:, 0])[1][0]
 
-    found = importance.collinearity(frames.to_features(x))
+    found = details.collinearity(frames.to_features(x))
 
     assert (found["vif"][0], found["closest"].at(0)) == (pytest.approx(200 * x[:, 0].var() / residual), "x1")
 

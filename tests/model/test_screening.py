@@ -5,7 +5,7 @@ import pytest
 
 import asel
 from asel import frames
-from asel.learn import importance
+from asel.learn import details
 from support import ROOT, run
 
 pytestmark = pytest.mark.filterwarnings("error::UserWarning")
@@ -102,6 +102,6 @@ def test_a_features_unit_and_origin_change_nothing(learner, scale, offset):
 def test_collinearity_survives_huge_features():
     u, v = np.random.default_rng(0).random((2, 50))
 
-    found = importance.collinearity(frames.to_features({"u": u * 1e200, "w": (u + v) * 1e-200}))
+    found = details.collinearity(frames.to_features({"u": u * 1e200, "w": (u + v) * 1e-200}))
 
     assert found["correlation"] == pytest.approx([np.corrcoef(u, u + v)[0, 1]] * 2)

@@ -30,7 +30,7 @@ def study(seed=0, *, signal, objective="min", copies=1, spread=6):
 
 def fit(data, name, parts=None, **options):
     parts = parts or splits.stratified(data.labels, 5, 1, 1)
-    return cross_validation.fits([recipes.parse(name)], data, parts, fitting.Options(**options), Pool())
+    return cross_validation.run([recipes.parse(name)], data, parts, fitting.FitOptions(**options), Pool())
 
 
 def picks(*args, **options):
