@@ -20,6 +20,7 @@ class Groups:
     """Rows that agree on every key, numbered in order of first appearance. Reductions skip missing values."""
 
     def __init__(self, *keys: Ints) -> None:
+        # The keys become the digits of one number, renumbered whenever it could overflow or grow too sparse.
         combined = np.zeros(len(keys[0]), np.int64)
         for key in keys:
             if combined.max(initial=0) >= 2**31:
@@ -27,7 +28,8 @@ class Groups:
             combined = combined * (int(key.max(initial=0)) + 1) + key
         if combined.max(initial=0) > 8 * len(combined):
             combined = np.unique(combined, return_inverse=True)[1]
-        rows, earliest = np.arange(len(combined)), np.full(combined.max(initial=0) + 1, len(combined))
+        rows = np.arange(len(combined))
+        earliest = np.full(combined.max(initial=0) + 1, len(combined))
         np.minimum.at(earliest, combined, rows)
         leader = earliest[combined]
         self.first: Ints = np.flatnonzero(leader == rows)
@@ -43,14 +45,10 @@ class Groups:
         return int(repeats[0]) if len(repeats) else None
 
     def sum(self, values: Any) -> Floats:
-        missing = np.isnan(values)
-        if missing.all():  # as in many columns of most tables
-            return np.zeros(len(self))
-        return np.bincount(self.of_row, np.where(missing, 0, values) if missing.any() else values, len(self))
+        return np.bincount(self.of_row, np.where(np.isnan(values), 0, values), len(self))
 
     def count(self, values: Any) -> Ints:
-        known = ~np.isnan(values)
-        return self.sizes if known.all() else np.bincount(self.of_row[known], minlength=len(self))
+        return np.bincount(self.of_row[~np.isnan(values)], minlength=len(self))
 
     def mean(self, values: Any) -> Floats:
         return ratio(self.sum(values), self.count(values))
@@ -68,4 +66,5 @@ class Groups:
         ordered = np.append(values[rising[np.argsort(groups, kind="stable")]], np.nan)
         count = self.count(values)
         start = np.cumsum(count) - count
-        return np.where(count > 0, (ordered[start + (count - 1) // 2] + ordered[start + count // 2]) / 2, np.nan)
+        lower, upper = ordered[start + (count - 1) // 2], ordered[start + count // 2]
+        return np.where(count > 0, (lower + upper) / 2, np.nan)

@@ -44,19 +44,25 @@ def _write_runs(folder: Path, runs: int, repetitions: int) -> None:
     """Ten algorithms, in the layout of asel-solve, and the picks of as many selectors."""
     rng, count = np.random.default_rng(0), runs // (10 * repetitions)
     instance, algorithm, repetition = np.indices((count, 10, repetitions)).reshape(3, -1)
-    names, solvers, blank = (
-        [f"instance_{number}" for number in range(count)],
-        [f"solver_{n}" for n in range(10)],
-        Text.filled("", runs),
-    )
+    names = [f"instance_{number}" for number in range(count)]
+    solvers = [f"solver_{number}" for number in range(10)]
+    blank = Text.filled("", runs)
     table = {
-        "instance": Text(names, instance), "family": Text(["even", "odd"], instance % 2), "group": blank,
-        "reference": blank, "reference_kind": blank, "algorithm": Text(solvers, algorithm),
-        "repetition": repetition + 1, "seed": rng.integers(2**31, size=runs),
+        "instance": Text(names, instance),
+        "family": Text(["even", "odd"], instance % 2),
+        "group": blank,
+        "reference": blank,
+        "reference_kind": blank,
+        "algorithm": Text(solvers, algorithm),
+        "repetition": repetition + 1,
+        "seed": rng.integers(2**31, size=runs),
         "status": Text(["ok", "timeout"], (rng.random(runs) < 0.05).astype(int)),
-        "value": rng.uniform(1000, 2000, runs), "seconds": rng.uniform(0, 60, runs).round(7),
-        "limit": np.full(runs, 60), "objective": Text.filled("min", runs), "note": blank,
-    }  # fmt: skip
+        "value": rng.uniform(1000, 2000, runs),
+        "seconds": rng.uniform(0, 60, runs).round(7),
+        "limit": np.full(runs, 60),
+        "objective": Text.filled("min", runs),
+        "note": blank,
+    }
     files.write(folder / "runs.csv", csv_writer.csv_text(table))
     selector, instance = np.indices((10, count)).reshape(2, -1)
     picks = {"selector": Text(solvers, selector), "fold": instance % 10 + 1, "instance": Text(names, instance)}
@@ -78,7 +84,7 @@ def _reader_seconds(folder: Path, *names: str) -> float:
 
 
 def large_tables(data: Path, folder: Path) -> Rows:
-    """Seconds on 100,000 and a million runs, and as a multiple of a bare pass of csv.reader over the same input."""
+    """CPU seconds on 100,000 and a million runs, and as a multiple of a bare pass of csv.reader over the input."""
     stages = {
         "label": ("asel-label runs.csv > labels.csv", "runs.csv"),
         "evaluate": ("asel-evaluate predictions.csv --labels labels.csv", "predictions.csv", "labels.csv"),
@@ -93,11 +99,11 @@ def large_tables(data: Path, folder: Path) -> Rows:
                 if name == "test-significance":
                     shell(f"{stages['evaluate'][0]} --by instance > scores.csv", folder)
                 cost = shell(command, folder, 2)
-                found[name][f"seconds_{runs}"] = cost.seconds
+                found[name][f"seconds_{runs}"] = cost.cpu_seconds
                 if runs > 100_000:
                     found[name] |= {
                         "megabytes": cost.megabytes,
-                        "times_csv_reader": cost.seconds / _reader_seconds(folder, *inputs),
+                        "times_csv_reader": cost.cpu_seconds / _reader_seconds(folder, *inputs),
                     }
         rows += found.values()
     return rows

@@ -10,21 +10,12 @@ from argparse import Namespace
 from collections.abc import Sequence
 
 from asel import cli
-from asel.learn import splits
-from asel.stages import export, label
-from asel.tables import features, folds, runs
+from asel.stages import export
+from asel.tables import features, runs
 
 
 def write_scenario(args: Namespace) -> None:
-    table = runs.read(args.runs)
-    labelled = label.from_runs(table)
-    described = features.read(args.features).of(labelled.instances)
-    labelled = folds.with_copies(labelled, described)
-    if args.splits:
-        parts = folds.read(args.splits, labelled)
-    else:
-        parts = splits.stratified(labelled, max(2, min(10, folds.group_numbers(labelled).max() + 1)), 1, args.seed)
-    export.write(args.dir, table, described, folds.to_columns(parts, labelled))
+    export.write(args.dir, runs.read(args.runs), features.read(args.features), folds_path=args.splits, seed=args.seed)
 
 
 def main(argv: Sequence[str] | None = None) -> int:

@@ -16,58 +16,43 @@ import math
 import sys
 from argparse import Namespace
 from collections.abc import Sequence
-from dataclasses import fields
 from functools import partial
-from pathlib import Path
 
 from asel import cli, problems
 from asel.errors import InputError
-from asel.foreign import aslib, descriptors, results
-from asel.foreign.roles import Flags
 from asel.stages import import_
-from asel.tables import instances, runs
-
-_READERS = {"runs": results.read, "features": descriptors.read_features, "folds": import_.read_folds}
-_TABLE_FLAGS = {
-    "runs": [field.name for field in fields(Flags)],
-    "features": ["instance", "columns", "drop"],
-    "folds": ["instance", "drop"],
-}
-_SCENARIO_FLAGS = {"runs": ["objective", "limit", "measure"], "features": [], "folds": []}
+from asel.tables import runs
 
 
 def import_table(args: Namespace) -> None:
     if args.table == "instances":
         _import_instances(args)
-        return
-    given = {field.name: value for field in fields(Flags) if (value := getattr(args, field.name))}
-    scenario = len(args.inputs) == 1 and Path(args.inputs[0]).is_dir()
-    usable = (_SCENARIO_FLAGS if scenario else _TABLE_FLAGS)[args.table]
-    if unused := [name for name in given if name not in usable]:
-        raise InputError(f"--{unused[0]} does not apply to {args.table}" + " from an ASlib scenario" * scenario)
-    if scenario:
-        cli.write_table(aslib.READERS[args.table](args.inputs[0], **given))
     else:
-        cli.write_table(_READERS[args.table](args.inputs, Flags(**given)))
+        given = {name: value for name in import_.FLAG_NAMES if (value := getattr(args, name))}
+        cli.write_table(import_.read_table(args.table, args.inputs, given))
 
 
 def _import_instances(args: Namespace) -> None:
     if not args.inputs:
         raise InputError("name the instance files; --help has an example")
     references = import_.read_references(args.references, args.reference_kind) if args.references else {}
-    problem = "" if args.problem == "none" else args.problem
-    how = import_.Import(problem, args.family, references, args.max_size, args.customers, args.dir)
-    entries = [entry for path in cli.progress(args.inputs, len(args.inputs)) for entry in how.entries(path)]
-    if not entries:
-        raise InputError(f"no instance is within --max-size {args.max_size}")
-    if args.references and not any(entry.instance in references for entry in entries):
+    how = import_.InstanceImport(
+        problem="" if args.problem == "none" else args.problem,
+        family=args.family,
+        references=references,
+        max_size=args.max_size,
+        customers=args.customers,
+        folder=args.dir,
+    )
+    table = how.to_columns(cli.progress(args.inputs, len(args.inputs)))
+    if args.references and references.keys().isdisjoint(table["instance"]):
         cli.say(f"asel-import: {args.references} lists none of these instances")
-    cli.write_table(instances.to_columns(entries))
+    cli.write_table(table)
 
 
 def main(argv: Sequence[str] | None = None) -> int:
     parser = cli.parser("asel-import", __doc__)
-    parser.add_argument("table", choices=("instances", *_READERS), help="the table to make")
+    parser.add_argument("table", choices=("instances", *import_.PLAIN_READERS), help="the table to make")
     parser.add_argument(
         "inputs", nargs="*", metavar="PATH", help="files, or a scenario's folder (default for tables: stdin)"
     )

@@ -7,7 +7,7 @@ import sys
 import pytest
 
 import asel
-from asel.foreign import descriptors, results
+from asel.foreign import plain_features, plain_runs
 from asel.foreign.roles import Flags
 from asel.io import files
 from asel.scoring import metrics, outcomes
@@ -50,12 +50,12 @@ def has_a_short_row(text):
     ("name", "use"),
     [
         ("runs", lambda path: label.from_runs(runs.read([path]))),
-        ("runs", lambda path: results.read([path], Flags())),
+        ("runs", lambda path: plain_runs.read([path], Flags())),
         (
             "features",
-            lambda path: results.read([path], Flags(objective="time", limit=5, columns=["u", "noise"])),
+            lambda path: plain_runs.read([path], Flags(objective="time", limit=5, columns=["u", "noise"])),
         ),
-        ("features", lambda path: descriptors.read_features([path], Flags())),
+        ("features", lambda path: plain_features.read([path], Flags())),
         ("features", lambda path: asel.load(STORED / "forest-quantile.npz").model_.predict(features.read([path]))),
         ("labels", lambda path: outcomes.join(predictions.read([STORED / "predictions.csv"]), labels.read([path]))),
         ("predictions", score),

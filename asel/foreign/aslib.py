@@ -138,10 +138,12 @@ def read_runs(
 def _measures(scenario: Scenario) -> dict[str, str]:
     """The objective that goes with each performance measure."""
     parts = (map(str, scenario.entries(key)) for key in ("performance_measures", "performance_type", "maximize"))
-    objectives = {
-        name: "time" if kind.lower() == "runtime" else "max-abs" if maximised.lower() in ("true", "yes") else "min-abs"
-        for name, kind, maximised in zip(*parts, strict=False)
-    }
+    objectives = {}
+    for name, kind, maximised in zip(*parts, strict=False):
+        if kind.lower() == "runtime":
+            objectives[name] = "time"
+        else:
+            objectives[name] = "max-abs" if maximised.lower() in ("true", "yes") else "min-abs"
     if (exported := scenario.description.get("asel_objective")) in OBJECTIVES:
         objectives[next(iter(objectives))] = exported
     return objectives
@@ -178,12 +180,12 @@ def read_features(folder: str | Path) -> Columns:
     names = list(dict.fromkeys(name for provided in steps.values() for name in provided))
     if not names:
         raise InputError(f"{scenario.about}: none of the default_steps is among the feature_steps")
-    costs, statuses = scenario.by_instance("feature_costs"), scenario.by_instance("feature_runstatus")
+    costs, step_statuses = scenario.by_instance("feature_costs"), scenario.by_instance("feature_runstatus")
     layout = scenario.exported.get("features") or dict.fromkeys(names)
     found = []
     for instance, values in scenario.by_instance("feature_values", *names).items():
         seconds = sum(_positive(costs.get(instance, {}).get(step)) or 0.0 for step in steps)
-        presolved = any(statuses.get(instance, {}).get(step) == "presolved" for step in steps)
+        presolved = any(step_statuses.get(instance, {}).get(step) == "presolved" for step in steps)
         row: Row = {"instance": instance, "feature_seconds": seconds, "presolved": presolved}
         for name, indicators in layout.items():
             if indicators:

@@ -140,7 +140,8 @@ class Roles:
             return False
         if name[:1].isalpha() and ":" not in name:  # a solver or a feature may have such a name too
             first = name == next(iter(self.table.columns)) or name == "X"
-            return first and cells == [str(row + (cells[0] != "0")) for row in range(len(self.table))]
+            start = 0 if cells[0] == "0" else 1
+            return first and cells == [str(start + row) for row in range(len(self.table))]
         return True
 
     def _first_column(self, counters: list[str]) -> str:
@@ -150,7 +151,8 @@ class Roles:
         cells = self.table.text(name).names
         if name and not counters and any(map(numerals.is_number, self.table.columns)):
             raise self.refusal("has numbers where its header should be; add a row of names, or give --instance")
-        if not all(map(numerals.is_number, filter(None, blanked(self.table.text(name), MISSING).names))):
+        given = filter(None, blanked(self.table.text(name), MISSING).names)
+        if not all(map(numerals.is_number, given)):
             return name
         if counters and not all(map(str.isdecimal, cells)):  # fractions name nothing, so the row numbers do
             return counters[0]
@@ -164,7 +166,10 @@ class Roles:
         left_out = [name for name in self.table.columns if name not in used]
         own = [role for role, names in self.taken.items() if names == [role]]
         parts = [f"{role} from {listed(names)}" for role, names in self.taken.items() if role not in own]
-        parts += [f"{', '.join(own)} as named"] * bool(own) + [f"left out {listed(left_out)}"] * bool(left_out)
+        if own:
+            parts.append(f"{', '.join(own)} as named")
+        if left_out:
+            parts.append(f"left out {listed(left_out)}")
         for line in filter(None, ("; ".join(parts), "; ".join(self.remarks))):
             logging.getLogger("asel").warning("%s: %s", self.table.source, line)
 

@@ -14,6 +14,9 @@ from asel.errors import InputError, import_extra
 from asel.foreign import aslib
 from asel.io import columns, files
 from asel.io.columns import Columns, Text
+from asel.learn import splits
+from asel.stages import label
+from asel.tables import folds
 from asel.tables.features import Features
 from asel.tables.runs import Runs, describe_instances
 
@@ -50,7 +53,20 @@ class _Names(dict[str, str]):
         return text.renamed([self.cell(name) for name in text.names]).tolist()
 
 
-def write(folder: str | Path, runs: Runs, features: Features, folds: Columns) -> None:
+def write(folder: str | Path, runs: Runs, features: Features, *, folds_path: str | None, seed: int) -> None:
+    """With the folds of that file, or else ten stratified ones."""
+    labels = label.from_runs(runs)
+    features = features.of(labels.instances)
+    labels = folds.with_copies(labels, features)
+    if folds_path:
+        parts = folds.read(folds_path, labels)
+    else:
+        groups = folds.group_numbers(labels).max() + 1
+        parts = splits.stratified(labels, max(2, min(10, groups)), 1, seed)
+    _write_files(folder, runs, features, cv=folds.to_columns(parts, labels))
+
+
+def _write_files(folder: str | Path, runs: Runs, features: Features, cv: Columns) -> None:
     """The description goes last, so that a partial folder is no scenario."""
     yaml, names = import_extra("yaml", "aslib"), _Names()
     scenario = quote(Path(folder).resolve().name)
@@ -69,18 +85,18 @@ def write(folder: str | Path, runs: Runs, features: Features, folds: Columns) ->
     tables: dict[str, dict[str, Any]] = {
         "algorithm_runs": {
             "instance_id": names.column(runs.instance),
-            "repetition": runs.repetition + (runs.repetition.min() == 0),
+            "repetition": runs.repetition + 1 if runs.repetition.min() == 0 else runs.repetition,
             "algorithm": names.column(runs.algorithm),
             **measures,
             "runstatus": status,
         },
         "feature_values": keys | values,
-        "feature_costs": keys | {step: features.seconds * (step == "base") for step in steps},
+        "feature_costs": keys | {step: np.where(step == "base", features.seconds, 0) for step in steps},
         "feature_runstatus": keys | step_statuses,
         "cv": {
-            "instance_id": names.column(Text.of(folds["instance"])),
-            "repetition": _from_one(folds["repeat"]),
-            "fold": _from_one(folds["fold"]),
+            "instance_id": names.column(Text.of(cv["instance"])),
+            "repetition": _from_one(cv["repeat"]),
+            "fold": _from_one(cv["fold"]),
         },
         "ground_truth": {"instance_id": [names.cell(name) for name in runs.instance.names]}
         | {name: column.tolist() if isinstance(column, Text) else column for name, column in about.items()},
@@ -178,18 +194,30 @@ def _steps(values: dict[str, Floats], presolved: Bools) -> tuple[dict[str, Any],
     for number, (gaps, provided) in enumerate(by_gaps.items()):
         step = f"part_{number}" if number else "base"
         steps[step] = {"requires": ["base"], "provides": provided} if number else {"provides": provided}
-        statuses[step] = Text(_STEP_STATUSES, np.frombuffer(gaps, bool) * _STEP_STATUSES.index("other"))
+        statuses[step] = _ok_except(np.frombuffer(gaps, bool), "other")
     if presolved.any():
         steps["presolving"] = {"requires": ["base"], "provides": []}
-        statuses["presolving"] = Text(_STEP_STATUSES, presolved * _STEP_STATUSES.index("presolved"))
+        statuses["presolving"] = _ok_except(presolved, "presolved")
     return steps, statuses
 
 
-def _arff(relation: str, table: dict[str, Any]) -> str:
+def _ok_except(where: Bools, status: str) -> Text:
+    return Text(_STEP_STATUSES, np.where(where, _STEP_STATUSES.index(status), _STEP_STATUSES.index("ok")))
+
+
+def _arff_type(cells: Any) -> str | list[str]:
     """Text is nominal, a list holds strings, and an array numbers."""
-    attributes = [
-        (name, cells.names if isinstance(cells, Text) else "STRING" if isinstance(cells, list) else "NUMERIC")
-        for name, cells in table.items()
-    ]
-    data = [[None if cell == "" or cell != cell else cell for cell in row.values()] for row in columns.to_rows(table)]
+    if isinstance(cells, Text):
+        return cells.names
+    return "STRING" if isinstance(cells, list) else "NUMERIC"
+
+
+def _arff_cell(cell: str | float) -> str | float | None:
+    missing = not cell if isinstance(cell, str) else math.isnan(cell)
+    return None if missing else cell
+
+
+def _arff(relation: str, table: dict[str, Any]) -> str:
+    attributes = [(name, _arff_type(cells)) for name, cells in table.items()]
+    data = [[_arff_cell(cell) for cell in row.values()] for row in columns.to_rows(table)]
     return import_extra("arff", "aslib").dumps({"relation": relation, "attributes": attributes, "data": data})

@@ -1,4 +1,4 @@
-"""Instances that are one instance under several names, and the groups that no split may separate."""
+"""The folds table, with the groups and the copies of an instance that no fold may separate."""
 
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -27,13 +27,17 @@ def with_copies(labels: Labels, features: Features | None) -> Labels:
 def group_numbers(labels: Labels) -> Ints:
     """Groups numbered from 0. An instance without a group is alone in its own, and copies unite their groups."""
     alone = labels.group.isin("")
-    named = Groups(np.where(alone, len(labels.group.names) + np.arange(len(labels)), labels.group.codes)).of_row
+    unused_codes = len(labels.group.names) + np.arange(len(labels))
+    named = Groups(np.where(alone, unused_codes, labels.group.codes)).of_row
     if labels.copies is None:
         return named
+    # The least number spreads through copies and groups in turn, until nothing changes.
     united = named
-    while not np.array_equal(lower := _least_among(named, _least_among(labels.copies, united)), united):
+    while True:
+        lower = _least_among(named, _least_among(labels.copies, united))
+        if np.array_equal(lower, united):
+            return Groups(united).of_row
         united = lower
-    return Groups(united).of_row
 
 
 def _least_among(owner: Ints, numbers: Ints) -> Ints:
@@ -58,7 +62,7 @@ class Split:
         return np.flatnonzero(~np.isin(same, same[self.test]))
 
 
-NOTHING_HELD_OUT = Split(1, 1, np.empty(0, np.int64))
+NOTHING_HELD_OUT = Split(repeat=1, fold=1, test=np.empty(0, np.int64))
 
 
 def unordered(parts: list[Ints]) -> frozenset[bytes]:
@@ -69,10 +73,14 @@ def read(path: str | Path, labels: Labels) -> list[Split]:
     table = sheet.read([path], required=("instance", "fold"))
     rows = table.positions("instance", labels.instances, labels.source)
     table.text("fold", required=True)
-    repeat, fold, instance = table.integers("repeat", 1), table.integers("fold", 0), table.text("instance")
+    repeat, fold = table.integers("repeat", default=1), table.integers("fold", default=0)
+    instance = table.text("instance")
     table.reject_repeats([repeat, rows], lambda row: f'in repeat {repeat[row]}, the instance "{instance.at(row)}"')
     keys = sorted(set(zip(repeat.tolist(), fold.tolist(), strict=True)))
-    splits = [Split(*key, np.sort(rows[(repeat == key[0]) & (fold == key[1])])) for key in keys]
+    splits = [
+        Split(repeat=each_repeat, fold=each_fold, test=np.sort(rows[(repeat == each_repeat) & (fold == each_fold)]))
+        for each_repeat, each_fold in keys
+    ]
     first_with: dict[frozenset[bytes], int] = {}
     for number in np.unique(repeat).tolist():
         parts = unordered([split.test for split in splits if split.repeat == number])

@@ -1,4 +1,4 @@
-"""The predictions table, and what each prediction costs once it is joined to the labels."""
+"""The predictions table."""
 
 from collections.abc import Sequence
 from pathlib import Path

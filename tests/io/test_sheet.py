@@ -6,6 +6,7 @@ import lzma
 import numpy as np
 import pytest
 
+from asel import frames
 from asel.errors import InputError
 from asel.io import csv_writer, sheet
 from support import write
@@ -112,3 +113,23 @@ def test_any_text_and_any_float_survive_writing_and_reading(tmp_path):
 
 def test_a_row_that_holds_the_word_instance_is_not_taken_for_the_header(tmp_path):
     assert list(sheet.read([write(tmp_path / "t.csv", "unit,n\ninstance,24\n")]).columns) == ["unit", "n"]
+
+
+def test_numbers_are_written_in_their_shortest_form():
+    values = np.array([3.0, -0.0, 10.05, 0.1 + 0.2, 1e-7, 1e22, np.nan, -np.inf, 3.0])
+
+    text = csv_writer.csv_text({"x": values})
+
+    assert text.splitlines() == ["x", "3", "0", "10.05", "0.30000000000000004", "1e-07", "1e+22", "", "-inf", "3"]
+
+
+@pytest.mark.parametrize("column", [np.array([2.0, np.nan, np.inf]), [2.0, None, np.inf], ["2", "", "inf"]])
+def test_numbers_from_python_pass_the_same_checks_as_text(column):
+    table = frames.to_table("X", {"x": column})
+
+    np.testing.assert_array_equal(table.numbers("x", infinite=True), [2, np.nan, np.inf])
+    assert table.text("x").tolist() == ["2", "", "inf"]
+    with pytest.raises(InputError, match='X:2: x "inf" is not a finite number'):
+        table.numbers("x")
+    with pytest.raises(InputError, match="X:1: x is empty"):
+        table.numbers("x", required=True, infinite=True)

@@ -1,4 +1,4 @@
-"""Features and folds that were made elsewhere, as plain tables."""
+"""Features that were made elsewhere, as plain tables."""
 
 import re
 from collections.abc import Sequence
@@ -22,11 +22,12 @@ _RESULT_NAME = re.compile(
 )
 
 
-def read_features(paths: Sequence[str], flags: Flags) -> Columns:
+def read(paths: Sequence[str], flags: Flags) -> Columns:
     """A long table has the columns feature and value; a wide one has a column for each feature."""
     table = sheet.read(paths, foreign=True)
     if table.has("feature") and table.has("value"):
-        table, flags = _widened(table, flags), replace(flags, instance=())
+        table = _widened(table, flags)
+        flags = replace(flags, instance=())
     check_dropped(flags.drop, list(table.columns), table.source)
     roles = Roles(table, flags.drop)
     roles.take_flagged("instance", flags.instance)
@@ -44,7 +45,7 @@ def read_features(paths: Sequence[str], flags: Flags) -> Columns:
     if infinite := [name for name in numeric if any(cell.lower() in _INFINITE for cell in kept[name].names)]:
         roles.remarks.append(f"infinite values of {listed(infinite)} count as missing")
     kept |= {name: blanked(kept[name], (*MISSING, *_INFINITE)) for name in numeric}
-    found = features.parse(replace(table, columns=kept | {"instance": instance}))
+    found = features.parse(replace(table, columns={**kept, "instance": instance}))
     roles.report()
     return found.to_columns()
 
@@ -71,6 +72,7 @@ def _widened(table: Sheet, flags: Flags) -> Sheet:
     roles.take_named("value")
     instance, feature = roles.instance(), roles.text("feature", required=True)
     table.reject_repeats([instance.codes, feature.codes], lambda row: f'"{feature.at(row)}" of "{instance.at(row)}"')
+    # A pair without a row points at one more cell, which is empty.
     cells = Text.joined([roles.text("value"), Text.filled("", 1)])
     rows = np.full((len(feature.names), len(instance.names)), len(table))
     rows[feature.codes, instance.codes] = np.arange(len(table))

@@ -1,4 +1,4 @@
-"""Results that were made elsewhere. A long table has a row for each run, a wide one a column for each algorithm."""
+"""Runs that were made elsewhere. A long table has a row for each run, a wide one a column for each algorithm."""
 
 import re
 from collections.abc import Sequence
@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from asel.arrays import Floats, Groups, Ints
+from asel.arrays import Bools, Floats, Groups, Ints
 from asel.errors import InputError
 from asel.foreign import statuses
 from asel.foreign.roles import MISSING, Flags, Roles, blanked, check_dropped, has_numbers, listed, matching
@@ -26,6 +26,7 @@ _IMPLIED_OBJECTIVE = dict.fromkeys(_TIMES, "time") | {"cost": "min"}
 _CLOCK = re.compile(r"time(?!_?(out|limit|stamp))|seconds|cpu|wall")
 _NO_RESULT = ("unknown", "inf", "+inf", "-inf", "infinity", "-infinity")
 _NOT_NUMBERS = frozenset((*FAILURES, *_NO_RESULT, *MISSING, ""))
+_QUANTITY = re.compile(r"[<>]?[-+\d.,:eE ]*\d ?(m?s|sec|min|h|%|\*)?")
 _VIRTUAL = re.compile(r"(^|_)(vbs|virtual|oracle)|^best$")
 # In a wide table, such a name may belong to something other than an algorithm. So may a name with such a word in it.
 _DOUBTFUL_NAME = re.compile(
@@ -62,8 +63,8 @@ def _read_table(roles: Roles, flags: Flags) -> Columns:
     cells = Text.joined([table.text(name) for name in names])[place * len(table) + row]
     words = cells.renamed([cell.lower() if cell.lower() in _NOT_NUMBERS else "a number" for cell in cells.names])
     results = np.column_stack([_numbers(roles, name) for name in names])
-    value, seconds = _numbers_of(roles, "value")[row], _numbers_of(roles, "seconds")[row]
-    value, seconds = (value, results.ravel()) if timed else (results.ravel(), seconds)
+    value = _numbers_of(roles, "value")[row] if timed else results.ravel()
+    seconds = results.ravel() if timed else _numbers_of(roles, "seconds")[row]
     limit = np.fmin(_numbers_of(roles, "limit"), flags.limit or np.nan)
     if timed:
         table.reject(np.isnan(limit), "the objective time needs the cutoff; give it with --limit")
@@ -80,15 +81,17 @@ def _read_table(roles: Roles, flags: Flags) -> Columns:
         status[seconds == limit[row]] = TIMEOUT
     own = "objective" in roles.taken
     if not timed and not own:  # beside a failure, a value is a placeholder
-        value = np.where((status == OK) | (status == TIMEOUT) & (not flags.solved), value, np.nan)
+        with_value = [OK] if flags.solved else [OK, TIMEOUT]
+        value = np.where(np.isin(status, with_value), value, np.nan)
     trusted = own and not flags.limit and "grace" in roles.taken
     status, remarks = statuses.against_limit(status, value, seconds, limit[row], timed=timed, trusted=trusted)
 
-    not_run = absent & (flags.missing == "not-run" if flags.missing else ~words.isin("") & (not long))
-    roles.remarks += remarks + statuses.counts({
+    not_run = absent & _means_not_run(words, flags, long=long)
+    absences = {
         "NA or missing results are left out as not run, unless you give --missing failed": not_run,
         "empty or missing results count as failed, unless you give --missing not-run": absent & ~not_run,
-    })  # fmt: skip
+    }
+    roles.remarks += remarks + statuses.counts(absences)
     found: Columns = {
         "instance": instance[row],
         "family": roles.text("family")[row],
@@ -106,7 +109,15 @@ def _read_table(roles: Roles, flags: Flags) -> Columns:
         "grace": statuses.grace(status, seconds, limit[row]),
     }
     kept = ~not_run & ~algorithm.isin(*matching(algorithm.names, flags.drop))
-    return _checked(replace(table, columns={})[row[kept]], {name: column[kept] for name, column in found.items()})
+    places = replace(table, columns={})[row[kept]]
+    return _checked(places, {name: column[kept] for name, column in found.items()})
+
+
+def _means_not_run(words: Text, flags: Flags, *, long: bool) -> Bools:
+    """Where an absent result means that nothing ran. Unless --missing says, that takes an NA in a wide table."""
+    if flags.missing or long:
+        return np.full(len(words), flags.missing == "not-run")
+    return ~words.isin("")
 
 
 def _take_keys(roles: Roles, flags: Flags) -> Text:
@@ -137,9 +148,8 @@ def _take_keys(roles: Roles, flags: Flags) -> Text:
 def _holds_names(column: Text) -> bool:
     """Mostly neither numbers, with or without a unit, nor words that stand in for one."""
     cells = [cell for cell in column.names if cell.lower() not in _NOT_NUMBERS]
-    return 2 * sum(not re.fullmatch(r"[<>]?[-+\d.,:eE ]*\d ?(m?s|sec|min|h|%|\*)?", cell) for cell in cells) > len(
-        cells
-    )
+    names = [cell for cell in cells if not _QUANTITY.fullmatch(cell)]
+    return len(names) > len(cells) / 2
 
 
 def _objective(roles: Roles, flags: Flags, implied: str | None = None) -> str:
@@ -163,7 +173,8 @@ def _take_measures(roles: Roles, flags: Flags, instance: Text) -> str:
         name for name in numeric if fold(name) in (*_TIMES, *_VALUES) or not _describes(table.text(name), instance)
     ]
     sole = roles.taken.get("measure", rivals)
-    objective = _objective(roles, flags, _IMPLIED_OBJECTIVE.get(fold(sole[0])) if len(sole) == 1 else None)
+    implied = _IMPLIED_OBJECTIVE.get(fold(sole[0])) if len(sole) == 1 else None
+    objective = _objective(roles, flags, implied)
     timed = objective == "time"
     if "measure" not in roles.taken:
         usual = _TIMES if timed else _VALUES
@@ -201,20 +212,21 @@ def _take_algorithms(roles: Roles, flags: Flags) -> str:
         if texts := [name for name in names if _holds_names(roles.table.text(name))]:
             cure = "leave that out with --drop, or give its role with --algorithm or --instance"
             raise roles.refusal(f"there is text, not results, in {listed(texts)}; {cure}")
-        words = [set(re.findall(r"[a-z]+", name.lower())) for name in names]
-        telling = _DOUBTFUL_WORDS - (set.intersection(*words) - {"feature"} if len(names) > 1 else set())
-        doubtful = [
-            name
-            for name, own in zip(names, words, strict=True)
-            if own & telling or _DOUBTFUL_NAME.fullmatch(fold(name))
-        ]
-        if doubtful:
+        if doubtful := _doubtful_algorithms(names):
             cure = "name the algorithms with --columns, or the others with --drop or --reference"
             raise roles.refusal(f"cannot tell whether there is an algorithm behind {listed(doubtful)}; {cure}")
         roles.take("algorithms", names)
     if "" in roles.taken["algorithms"]:
         raise roles.refusal("a column of results has no name; give it one, or leave it out with --drop ''")
     return _objective(roles, flags)
+
+
+def _doubtful_algorithms(names: list[str]) -> list[str]:
+    """A word that all the columns share, such as "time", casts no doubt on any one of them."""
+    words = {name: set(re.findall(r"[a-z]+", name.lower())) for name in names}
+    shared = set.intersection(*words.values()) - {"feature"} if len(names) > 1 else set()
+    telling = _DOUBTFUL_WORDS - shared
+    return [name for name in names if words[name] & telling or _DOUBTFUL_NAME.fullmatch(fold(name))]
 
 
 def _reject_virtual_best(roles: Roles, costs: Floats) -> None:
