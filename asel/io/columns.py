@@ -13,7 +13,10 @@ from asel.arrays import Groups, Ints
 
 @dataclass(frozen=True)
 class Text:
-    """A column as its distinct texts and a code for each row, so that work on rows is work on integers."""
+    """A column as its texts and a code for each row, so that work on rows is work on integers.
+
+    The texts are distinct, except in a column that was read as a measure.
+    """
 
     names: list[str]
     codes: Ints

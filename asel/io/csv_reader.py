@@ -128,7 +128,13 @@ def _omits_row_names(names: list[str], rows: list[list[str]]) -> bool:
 
 
 def read(
-    path: str | Path, required: Sequence[str], optional: Collection[str] | None, *, unfinished: bool, foreign: bool
+    path: str | Path,
+    required: Sequence[str],
+    optional: Collection[str] | None,
+    *,
+    measures: Collection[str],
+    unfinished: bool,
+    foreign: bool,
 ) -> Contents:
     with _opened(path) as (name, stream):
         head = _head(stream, name)
@@ -145,7 +151,11 @@ def read(
         known = Counter(folded for folded in map(fold, names) if folded in (*required, *(optional or ())))
         if doubled := [column for column, times in known.items() if times > 1]:
             raise InputError(f'{name}:{skipped}: two columns are called "{doubled[0]}"')
-        columns = {place: _Column() for place, cell in enumerate(names) if optional is None or fold(cell) in known}
+        columns: dict[int, _PlainColumn | _CodedColumn] = {
+            place: _PlainColumn() if fold(cell) in measures else _CodedColumn()
+            for place, cell in enumerate(names)
+            if optional is None or fold(cell) in known
+        }
         numbers, line = [], skipped + 1
         for rows in chain([first[skipped:]], chunks):
             cells, kept = _cells(rows, names, name, line)
@@ -188,8 +198,15 @@ def _cells(rows: list[list[str]], names: list[str], source: str, line: int) -> t
     return cells, np.array(kept, np.int64)
 
 
-class _Column:
-    """A `Text` that grows by a chunk of cells at a time, so that repeated cells take no memory."""
+class _PlainColumn(list[str]):
+    """For cells that nearly all differ, where looking for repeats would only cost time."""
+
+    def text(self) -> Text:
+        return Text([cell.strip() for cell in self], np.arange(len(self)))
+
+
+class _CodedColumn:
+    """Grows by a chunk of cells at a time, and keeps each distinct cell once."""
 
     def __init__(self) -> None:
         self.code_of: dict[str, int] = defaultdict(count().__next__)
@@ -203,7 +220,7 @@ class _Column:
         return as_written.renamed([unguard(cell.strip()) for cell in as_written.names])
 
 
-def _by_name(names: list[str], columns: dict[int, _Column], source: str) -> dict[str, Text]:
+def _by_name(names: list[str], columns: dict[int, _PlainColumn | _CodedColumn], source: str) -> dict[str, Text]:
     """Without the columns that have neither a name nor a cell."""
     found: dict[str, Text] = {}
     for place, column in columns.items():

@@ -9,7 +9,7 @@ import numpy as np
 from asel.io import numerals
 from asel.io.columns import Columns, Text
 
-_BLOCK_ROWS = 4096
+_BLOCK_ROWS = 2048
 # What a spreadsheet would run as a formula. An apostrophe in front makes it text; readers take that off again.
 _FORMULA = re.compile(r"'*(?![-+]\d+(\.\d+)?$)[-=+@]")
 _NEEDS_QUOTES = re.compile(r'[",;\t\n\r]')

@@ -2,6 +2,7 @@
 
 import math
 import re
+from contextlib import suppress
 from typing import SupportsFloat
 
 import numpy as np
@@ -29,6 +30,9 @@ def to_float(text: str) -> float | None:
 def parse(cells: list[str], delimiter: str) -> Floats:
     """NaN for an empty cell, and for one that is no number. Where commas do not separate cells, they may be decimal."""
     plain = cells if delimiter == "," else _with_points(cells, delimiter)
+    if "_" not in "".join(plain):
+        with suppress(ValueError):  # all at once, unless some cell is wrong
+            return np.array([float(cell or "nan") for cell in plain])
     return np.array([to_float(cell) for cell in plain], np.float64)
 
 
@@ -56,5 +60,7 @@ def format_number(value: SupportsFloat) -> str:
 def format_each(values: np.ndarray) -> list[str]:
     """Columns repeat themselves, so each distinct value is formatted once."""
     distinct, codes = np.unique(values, return_inverse=True)
-    texts = [format_number(value) for value in (distinct + 0.0).tolist()]  # adding turns -0 into 0
-    return np.array(texts, object)[codes].tolist()
+    # As format_number does, but without a call for each value. Adding 0 turns -0 into 0.
+    texts = np.array([repr(value).removesuffix(".0") for value in (distinct + 0.0).tolist()], object)
+    texts[np.isnan(distinct)] = ""
+    return texts[codes].tolist()

@@ -154,18 +154,19 @@ def read(
     required: Sequence[str] = (),
     optional: Collection[str] | None = None,
     *,
+    measures: Collection[str] = (),
     unfinished: bool = False,
     foreign: bool = False,
 ) -> Sheet:
     """These files one after another; none, or "-", is stdin.
 
-    With `optional`, only those columns and the `required` ones are kept. `unfinished` forgives a table without
-    rows, and drops a last row that was cut short. A `foreign` table may be as R writes it: with blanks between
-    cells, and no name for its first column.
+    With `optional`, only those columns and the `required` ones are kept. `measures` are columns of numbers that
+    seldom repeat; naming them saves time. `unfinished` forgives a table without rows, and drops a last row that was
+    cut short. A `foreign` table may be as R writes it: with blanks between cells, and no name for its first column.
     """
     parts = []
     for path in paths or ["-"]:
-        file = csv_reader.read(path, required, optional, unfinished=unfinished, foreign=foreign)
+        file = csv_reader.read(path, required, optional, measures=measures, unfinished=unfinished, foreign=foreign)
         if not len(file.lines) and not unfinished:
             raise InputError(f"{file.name}: has a header but no rows")
         parts.append(from_source(Source(file.name, file.delimiter), file.columns, file.lines))

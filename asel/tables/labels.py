@@ -81,8 +81,12 @@ def read(paths: Sequence[str | Path]) -> Labels:
 
 
 def read_table(paths: Sequence[str | Path], also: Sequence[str] = ()) -> sheet.Sheet:
-    optional = ("family", "group", "objective", "crashes", "note", *_MATRICES, *map(csv_reader.fold, also))
-    return sheet.read(paths, required=("instance", "algorithm", "loss"), optional=optional)
+    """`also` names further columns to keep, by which the caller means to group."""
+    further = set(map(csv_reader.fold, also))
+    optional = {"family", "group", "objective", "crashes", "note", *_MATRICES, *further}
+    return sheet.read(
+        paths, required=("instance", "algorithm", "loss"), optional=optional, measures={"loss", "gap_pct"} - further
+    )
 
 
 def parse(table: sheet.Sheet) -> Labels:

@@ -51,7 +51,7 @@ def read(paths: Sequence[str | Path], objective: str | None = None) -> Runs:
 
 
 def read_table(paths: Sequence[str | Path]) -> sheet.Sheet:
-    return sheet.read(paths, required=("instance", "algorithm"), optional=_READ_COLUMNS)
+    return sheet.read(paths, required=("instance", "algorithm"), optional=_READ_COLUMNS, measures=("value", "seconds"))
 
 
 def parse(table: sheet.Sheet, objective: str | None = None) -> Runs:

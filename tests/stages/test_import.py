@@ -193,7 +193,7 @@ def results(text, flags):
         ("instance,x,y,best|a,1,2,1|b,4,3,3", f"{TIME} --drop best", "a:x=1 a:y=2 b:x=4 b:y=3"),
         (",file,family,x|0,a,f,3", f"{TIME} --columns '*'", "a:x=3"),
         ("instance,x,y,solver|a,1,2,x", f"{TIME} --columns x y", "a:x=1 a:y=2"),
-        ("instance,algorithm,status,value,seconds,limit,objective|sum,x,ok,5,4,1,min", "", "sum:x=5"),
+        ("instance,algorithm,status,value,seconds,limit,objective,grace|sum,x,ok,5,4,1,min,3", "", "sum:x=5"),
         ("instance,x,y|a,NA,2|b,,3", TIME, "a:y=2 b:x=timeout b:y=3"),
         ("instance,x,y|a,NA,2", f"{TIME} --missing failed", "a:x=timeout a:y=2"),
         ("instance,x,y|a,,2", f"{TIME} --missing not-run", "a:y=2"),
