@@ -7,6 +7,7 @@ example:
 import sys
 from argparse import Namespace
 from collections.abc import Iterator, Sequence
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
@@ -54,22 +55,24 @@ def _only(rows: list[Row], names: Sequence[str]) -> list[Row]:
 
 def _read(path: Path) -> list[Row]:
     table = sheet.read([path])
-    numeric = {
-        name
-        for name in table.columns
-        if all(map(numerals.is_number, filter(None, set(table.text(name).names) - {"inf", "-inf"})))
+    typed = {
+        name: table.numbers(name, infinite=True) if _is_numeric(column) else column
+        for name, column in table.columns.items()
     }
-    return columns.to_rows(
-        {name: table.numbers(name, infinite=True) if name in numeric else table.text(name) for name in table.columns}
-    )
+    return columns.to_rows(typed)
+
+
+def _is_numeric(column: columns.Text) -> bool:
+    return all(map(numerals.is_number, set(column.names) - {"", "inf", "-inf"}))
 
 
 def _scores(study: Path, by: str, names: Sequence[str]) -> list[Row]:
-    labelled = labels.read(
-        [next(path for path in (study / "labels.csv", study.parent / "labels.csv") if path.exists())]
-    )
+    """A study without labels of its own shares those of the folder above it."""
+    folder = study if (study / "labels.csv").exists() else study.parent
+    labelled = labels.read([folder / "labels.csv"])
     outcomes = join(predictions.read([study / "predictions.csv"]), labelled)
-    return _only(columns.to_rows(metrics.VIEWS[by](outcomes, labelled)), [*dict.fromkeys(("selector", by)), *names])
+    rows = columns.to_rows(metrics.VIEWS[by](outcomes, labelled))
+    return _only(rows, ("selector", by, *names))
 
 
 def _pivot(rows: list[Row], key: str, value: str) -> list[Row]:
@@ -89,59 +92,57 @@ def _means(path: Path, keys: Sequence[str], names: Sequence[str]) -> list[Row]:
 
 def tsp(folders: Sequence[Path]) -> Blocks:
     for source in (folders[0] / "authors", folders[0] / "ours"):
-        a, b = source / "protocol-a", source / "protocol-b"
-        fits = _means(a / "fits.csv", ["selector"], ["train_accuracy"])
-        importance = _means(a / "importance.csv", ["selector", "feature"], ["impurity", "importance"])
-        trees = [row for row in importance if row["selector"] in ("forest", "xgboost")]
-        blocks = {
-            "Protocol A over 10 fold seeds (Table 3)": [
-                row | fit for row, fit in zip(_scores(a, "selector", PICKS), fits, strict=True)
-            ],
-            "F1 by heuristic": _pivot(_scores(a, "algorithm", ["f1"]), "algorithm", "f1"),
-            "impurity importance (Table 4)": _pivot(trees, "feature", "impurity"),
-            "permutation importance on the test folds (Table 4)": _pivot(trees, "feature", "importance"),
-            "collinearity (Table 4)": _read(a / "collinearity.csv"),
-            "Protocol B over 30 seeds (Table 5)": _scores(b, "selector", ("accuracy", *GAPS)),
-            "the gap models' impurity importance (Table 6)": _pivot(
-                _means(b / "importance.csv", ["selector", "feature"], ["gap_impurity"]), "feature", "gap_impurity"
-            ),
-            "tests against forest+quantile, and of coverage against 90% (Table 7)": _only(
-                _read(b / "tests.csv"), TESTS
-            ),
-            "gaps by family": _scores(b, "family", ("gap_mae_pct", "coverage", "width_median_pct")),
-            "gaps by picked algorithm": _scores(
-                b, "algorithm", ("picks", "gap_mae_pct", "coverage", "width_median_pct")
-            ),
-            "Stage 2 given the true winner": _scores(source / "oracle", "selector", GAPS),
-            "accuracy with one family left out": _pivot(
-                _scores(source / "families", "family", ["accuracy"]), "family", "accuracy"
-            ),
-            "TSPLIB alone": _scores(source / "tsplib", "selector", PICKS),
-            **{
-                name: _read(path)
-                for name in ("ablation", "probe", "invariance", "timing")
-                if (path := source / f"{name}.csv").exists()
-            },
-        }
-        yield from ((f"{source.name}: {title}", rows) for title, rows in blocks.items())
+        for title, rows in chain(
+            _protocol_a(source / "protocol-a"), _protocol_b(source / "protocol-b"), _checks(source)
+        ):
+            yield f"{source.name}: {title}", rows
+
+
+def _protocol_a(study: Path) -> Blocks:
+    scores = _scores(study, "selector", PICKS)
+    fits = _means(study / "fits.csv", ["selector"], ["train_accuracy"])
+    yield "Protocol A over 10 fold seeds (Table 3)", [row | fit for row, fit in zip(scores, fits, strict=True)]
+    yield "F1 by heuristic", _pivot(_scores(study, "algorithm", ["f1"]), "algorithm", "f1")
+    importance = _means(study / "importance.csv", ["selector", "feature"], ["impurity", "importance"])
+    trees = [row for row in importance if row["selector"] in ("forest", "xgboost")]
+    yield "impurity importance (Table 4)", _pivot(trees, "feature", "impurity")
+    yield "permutation importance on the test folds (Table 4)", _pivot(trees, "feature", "importance")
+    yield "collinearity (Table 4)", _read(study / "collinearity.csv")
+
+
+def _protocol_b(study: Path) -> Blocks:
+    yield "Protocol B over 30 seeds (Table 5)", _scores(study, "selector", ("accuracy", *GAPS))
+    importance = _means(study / "importance.csv", ["selector", "feature"], ["gap_impurity"])
+    yield "the gap models' impurity importance (Table 6)", _pivot(importance, "feature", "gap_impurity")
+    tests = _only(_read(study / "tests.csv"), TESTS)
+    yield "tests against forest+quantile, and of coverage against 90% (Table 7)", tests
+    names = ("gap_mae_pct", "coverage", "width_median_pct")
+    yield "gaps by family", _scores(study, "family", names)
+    yield "gaps by picked algorithm", _scores(study, "algorithm", ("picks", *names))
+
+
+def _checks(source: Path) -> Blocks:
+    yield "Stage 2 given the true winner", _scores(source / "oracle", "selector", GAPS)
+    by_family = _scores(source / "families", "family", ["accuracy"])
+    yield "accuracy with one family left out", _pivot(by_family, "family", "accuracy")
+    yield "TSPLIB alone", _scores(source / "tsplib", "selector", PICKS)
+    for name in ("ablation", "probe", "invariance", "timing"):
+        if (path := source / f"{name}.csv").exists():
+            yield name, _read(path)
 
 
 def vrptw(folders: Sequence[Path]) -> Blocks:
     split, grouped = folders
     names = ("accuracy", "accuracy_sd", "precision", "recall", "f1", "regret", "gap_closed")
     yield "The paper's split, tuned (Table 2)", _scores(split, "selector", names)
-    yield (
-        "Tuned settings (Table 1)",
-        _only(_read(split / "fits.csv"), ("selector", "settings", "train_accuracy", "seconds")),
-    )
+    fits = _read(split / "fits.csv")
+    yield "Tuned settings (Table 1)", _only(fits, ("selector", "settings", "train_accuracy", "seconds"))
     yield "F-test, and McNemar against attention (Table 3)", _only(_read(split / "tests.csv"), TESTS)
     yield "Cross-validation grouped by Solomon file, untuned", _scores(grouped, "selector", names)
     corrected = [row for row in _read(grouped / "tests.csv") if row["test"] == "corrected_t"]
     yield "Against the majority", _only(corrected, TESTS)
-    yield (
-        "Permutation importance",
-        _pivot(_means(grouped / "importance.csv", ["selector", "feature"], ["importance"]), "feature", "importance"),
-    )
+    importance = _means(grouped / "importance.csv", ["selector", "feature"], ["importance"])
+    yield "Permutation importance", _pivot(importance, "feature", "importance")
     yield "Collinearity", _read(grouped / "collinearity.csv")
 
 

@@ -94,9 +94,10 @@ def profile(axes: Any, labels: Labels, outcomes: Outcomes | None, selector: str 
     if timed:
         curves.append(("oracle", cost.min(axis=1), {"color": GREY, "linestyle": "--"}))
     if outcomes is not None and selector:
-        own = np.where(
-            outcomes.failed > 0 if timed else outcomes.failed == 1, np.inf, outcomes.loss if timed else outcomes.regret
-        )
+        if timed:
+            own = np.where(outcomes.failed > 0, np.inf, outcomes.loss)
+        else:
+            own = np.where(outcomes.failed == 1, np.inf, outcomes.regret)
         curves.append((selector, own[outcomes.selector.isin(selector)], {"color": "black", "linewidth": 2.2}))
     positive = cost[np.isfinite(cost) & (cost > 0)]
     low, high = (np.quantile(positive, 0.02), positive.max()) if len(positive) else (1e-3, 1.0)
@@ -115,10 +116,14 @@ def instance_space(axes: Any, x: Floats, labels: Labels) -> None:
     ranks = preprocessing.ranked(x, 0)(x)
     ranks -= ranks.mean(axis=0)
     rows = _sample(len(x))
-    places, winner = ranks[rows] @ np.linalg.eigh(ranks.T @ ranks)[1][:, [-1, -2]], labels.winner[rows]
+    _, eigenvectors = np.linalg.eigh(ranks.T @ ranks)  # by rising variance
+    places = ranks[rows] @ eigenvectors[:, [-1, -2]]
+    winner = labels.winner[rows]
     shown = {algorithm: colour for algorithm, colour in _coloured(labels) if algorithm in winner}
     groups = [(labels.algorithms[algorithm], winner == algorithm, colour) for algorithm, colour in shown.items()]
-    groups += [("other or none", rest, GREY)] if (rest := ~np.isin(winner, list(shown))).any() else []
+    rest = ~np.isin(winner, list(shown))
+    if rest.any():
+        groups.append(("other or none", rest, GREY))
     marks = [
         axes.scatter(*places[chosen].T, s=16, color=colour, alpha=0.75, linewidths=0) for _, chosen, colour in groups
     ]
@@ -127,13 +132,14 @@ def instance_space(axes: Any, x: Floats, labels: Labels) -> None:
 
 
 def confusion(axes: Any, counts: Ints, algorithms: Sequence[str]) -> None:
-    shown = np.sort(np.argsort(-(counts.sum(axis=0) + counts.sum(axis=1)), kind="stable")[:8])
+    mentions = counts.sum(axis=0) + counts.sum(axis=1)
+    shown = np.sort(np.argsort(-mentions, kind="stable")[:8])
     counts, names = counts[np.ix_(shown, shown)], [_short(algorithms[each], 18) for each in shown]
-    axes.pcolormesh(*[np.arange(len(shown))] * 2, counts, cmap="Blues", vmin=0, edgecolors="white")
+    centres = np.arange(len(shown))
+    axes.pcolormesh(centres, centres, counts, cmap="Blues", vmin=0, edgecolors="white")
     for (best, picked), count in np.ndenumerate(counts):
-        axes.text(
-            picked, best, count, ha="center", va="center", color="white" if count > 0.6 * counts.max() else "black"
-        )
+        colour = "white" if count > 0.6 * counts.max() else "black"
+        axes.text(picked, best, count, ha="center", va="center", color=colour)
     axes.set_xticks(range(len(names)), names, rotation=35, ha="right")
     axes.set_yticks(range(len(names)), names)
     axes.set(xlabel="picked", ylabel="best", ylim=(len(names) - 0.5, -0.5))
@@ -149,17 +155,12 @@ def bars(axes: Any, names: Sequence[str], shares: Floats, label: str, target: fl
 
 
 def gaps(axes: Any, outcomes: Outcomes, rows: Ints) -> None:
-    rows = rows[_sample(len(rows))[:: max(1, min(len(rows), _MOST_MARKS) // 400)]]
+    rows = rows[_sample(len(rows))]
+    rows = rows[:: max(1, len(rows) // 400)]  # intervals crowd a chart sooner than dots do
     true, predicted, missed = outcomes.true_gap_pct[rows], outcomes.gap_pct[rows], outcomes.covered[rows] == 0
     top = 1.5 * max(true.max(), predicted.max(), 1)
-    axes.vlines(
-        true,
-        outcomes.gap_low_pct[rows],
-        outcomes.gap_high_pct[rows].clip(max=top),
-        color=GREY,
-        alpha=0.45,
-        linewidth=0.8,
-    )
+    low, high = outcomes.gap_low_pct[rows], outcomes.gap_high_pct[rows].clip(max=top)
+    axes.vlines(true, low, high, color=GREY, alpha=0.45, linewidth=0.8)
     kinds = ((~missed, COLOURS[0]), (missed, COLOURS[5]))
     marks = [axes.scatter(true[chosen], predicted[chosen], s=12, color=colour, zorder=3) for chosen, colour in kinds]
     axes.plot([0, top], [0, top], color="#444", linewidth=0.8, linestyle="--")

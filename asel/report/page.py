@@ -55,15 +55,11 @@ def _section(section: Section, number: int) -> str:
 
 def tables(sections: Sequence[Section], style: str) -> str:
     mark = "%" if style == "latex" else "##"
-    blocks = [
-        block
-        for section in sections
-        if section.tables
-        for block in (
-            f"{mark} {display.words(section.title, style)}",
-            *(_table(each, style) for each in section.tables),
-        )
-    ]
+    blocks = []
+    for section in sections:
+        if section.tables:
+            blocks.append(f"{mark} {display.words(section.title, style)}")
+            blocks += [_table(table, style) for table in section.tables]
     return "\n\n".join(blocks) + "\n"
 
 

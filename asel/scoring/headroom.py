@@ -62,14 +62,18 @@ def _feature_costs(labels: Labels, features: Features | None, outcomes: Outcomes
     return seconds, presolved
 
 
+def _loss_with_feature_time(labels: Labels, features: Features | None, outcomes: Outcomes | None) -> Floats:
+    """The labels' losses, had each run started only after the features were computed."""
+    feature_seconds, presolved = _feature_costs(labels, features, outcomes)
+    finish = feature_seconds[:, None] + np.where(presolved[:, None], 0, labels.success_seconds)
+    chance = np.where(presolved[:, None], 1, labels.success_rate) * (finish <= labels.limit)
+    return chance * np.minimum(finish, labels.limit) + (1 - chance) * labels.penalty
+
+
 def measure(labels: Labels, features: Features | None, outcomes: Outcomes | None) -> Headroom:
     """Feature time counts only under the objective `time`."""
-    mean, net = labels.loss.mean(axis=0), labels.loss
-    if labels.objective == "time":
-        feature_seconds, presolved = _feature_costs(labels, features, outcomes)
-        finish = feature_seconds[:, None] + np.where(presolved[:, None], 0, labels.success_seconds)
-        chance = np.where(presolved[:, None], 1, labels.success_rate) * (finish <= labels.limit)
-        net = chance * np.minimum(finish, labels.limit) + (1 - chance) * labels.penalty
+    mean = labels.loss.mean(axis=0)
+    net = _loss_with_feature_time(labels, features, outcomes) if labels.objective == "time" else labels.loss
     best = int(single_best(mean))
     return Headroom(
         single_best=labels.algorithms[best],

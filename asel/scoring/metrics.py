@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from asel.arrays import Floats, Groups, Ints, ratio
+from asel.arrays import Bools, Floats, Groups, Ints, ratio
 from asel.io.columns import Columns, Text
 from asel.scoring.outcomes import Outcomes
 from asel.tables.labels import Labels
@@ -26,9 +26,12 @@ def by_selector(outcomes: Outcomes, labels: Labels) -> Columns:
     """Each repeat's predictions are pooled, then the repeats averaged. `_sd` is the deviation between splits."""
     repeats = Groups(outcomes.selector.codes, outcomes.repeat)
     splits = Groups(repeats.of_row, outcomes.fold)
-    of_repeat, of_split = (Groups(outcomes.selector.codes[groups.first]) for groups in (repeats, splits))
+    of_repeat = Groups(outcomes.selector.codes[repeats.first])  # each selector's repeats
+    of_split = Groups(outcomes.selector.codes[splits.first])  # each selector's splits
     pooled, spread = _metrics(outcomes, repeats), _metrics(outcomes, splits)
-    means = {name: (of_repeat.sum if name in _COUNTS else of_repeat.mean)(values) for name, values in pooled.items()}
+    means = {
+        name: of_repeat.sum(values) if name in _COUNTS else of_repeat.mean(values) for name, values in pooled.items()
+    }
     means["gap_closed"] = _gap_closed(outcomes, Groups(outcomes.selector.codes))
     table = {"selector": outcomes.selector[repeats.first[of_repeat.first]], "splits": of_split.sizes}
     for name, values in means.items():
@@ -69,14 +72,16 @@ def by_algorithm(outcomes: Outcomes, labels: Labels) -> Columns:
         **{name: values.ravel() for name, values in _class_scores(outcomes, selectors, count).items()},
     }
     picked = Groups(selectors.of_row, outcomes.algorithm)
+    place = (selectors.of_row * count + outcomes.algorithm)[picked.first]
     for name, values in _gap_metrics(outcomes, picked).items():
         table[name] = np.full(len(selector), np.nan)
-        table[name][(selectors.of_row * count + outcomes.algorithm)[picked.first]] = values
+        table[name][place] = values
     return table
 
 
 def confusion(outcomes: Outcomes, labels: Labels) -> Columns:
-    selectors, count, known = Groups(outcomes.selector.codes), len(labels.algorithms), outcomes.truth >= 0
+    selectors, count = Groups(outcomes.selector.codes), len(labels.algorithms)
+    known = outcomes.truth >= 0
     shape = len(selectors), count, count
     cells = np.ravel_multi_index((selectors.of_row[known], outcomes.truth[known], outcomes.algorithm[known]), shape)
     selector, best, picked = np.indices(shape).reshape(3, -1)
@@ -89,9 +94,13 @@ def confusion(outcomes: Outcomes, labels: Labels) -> Columns:
 
 
 VIEWS: dict[str, Callable[[Outcomes, Labels], Columns]] = {
-    "split": by_split, "selector": by_selector, "family": by_family, "instance": by_instance, "algorithm": by_algorithm,
+    "split": by_split,
+    "selector": by_selector,
+    "family": by_family,
+    "instance": by_instance,
+    "algorithm": by_algorithm,
     "confusion": confusion,
-}  # fmt: skip
+}
 
 
 def _metrics(outcomes: Outcomes, groups: Groups) -> dict[str, Any]:
@@ -122,27 +131,29 @@ def _gap_closed(outcomes: Outcomes, groups: Groups) -> Floats:
 def _class_scores(outcomes: Outcomes, groups: Groups, count: int) -> dict[str, Any]:
     """(groups, algorithms) tables. A score whose denominator is empty is 0."""
 
-    def tally(algorithm: Ints, counted: np.ndarray) -> Ints:
-        return np.bincount((groups.of_row * count + algorithm)[counted], minlength=len(groups) * count).reshape(
-            -1, count
-        )
+    def tally(algorithm: Ints, counted: Bools) -> Ints:
+        cells = groups.of_row * count + algorithm
+        return np.bincount(cells[counted], minlength=len(groups) * count).reshape(-1, count)
 
-    wins, picks = tally(outcomes.truth, outcomes.truth >= 0), tally(outcomes.algorithm, outcomes.truth >= 0)
+    solvable = outcomes.truth >= 0
+    wins, picks = tally(outcomes.truth, solvable), tally(outcomes.algorithm, solvable)
     hits = tally(outcomes.truth, outcomes.truth == outcomes.algorithm)
-    precision, recall, f1 = (hits / np.maximum(total, 0.5) for total in (picks, wins, (picks + wins) / 2))
+    precision = hits / np.maximum(picks, 1)
+    recall = hits / np.maximum(wins, 1)
+    f1 = 2 * hits / np.maximum(picks + wins, 1)
     return {"wins": wins, "picks": picks, "precision": precision, "recall": recall, "f1": f1}
 
 
 def _gap_metrics(outcomes: Outcomes, groups: Groups) -> dict[str, Floats]:
     error = np.abs(outcomes.gap_pct - outcomes.true_gap_pct)
     true_log = np.where(np.isnan(error), np.nan, np.log1p(outcomes.true_gap_pct))
-    missed = groups.sum((true_log - np.log1p(np.maximum(outcomes.gap_pct, 0))) ** 2)
-    varied = groups.sum((true_log - groups.mean(true_log)[groups.of_row]) ** 2)
+    residual_squares = groups.sum((true_log - np.log1p(np.maximum(outcomes.gap_pct, 0))) ** 2)
+    total_squares = groups.sum((true_log - groups.mean(true_log)[groups.of_row]) ** 2)
     width = np.where(np.isnan(outcomes.true_gap_pct), np.nan, outcomes.gap_high_pct - outcomes.gap_low_pct)
     return {
         "gap_mae_pct": groups.mean(error),
         "gap_median_error_pct": groups.median(error),
-        "gap_r2_log": 1 - ratio(missed, np.where(varied > 1e-20, varied, 0)),
+        "gap_r2_log": 1 - ratio(residual_squares, np.where(total_squares > 1e-20, total_squares, 0)),
         "coverage": groups.mean(outcomes.covered),
         "level": np.round(groups.mean(outcomes.level), 12),
         "width_median_pct": groups.median(width),
