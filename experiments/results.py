@@ -56,8 +56,8 @@ def _only(rows: list[Row], names: Sequence[str]) -> list[Row]:
 def _read(path: Path) -> list[Row]:
     table = sheet.read([path])
     typed = {
-        name: table.numbers(name, infinite=True) if _is_numeric(column) else column
-        for name, column in table.columns.items()
+        name: table.numbers(name, infinite=True) if _is_numeric(table.text(name)) else table.text(name)
+        for name in table.columns
     }
     return columns.to_rows(typed)
 
