@@ -10,7 +10,9 @@ from asel.problems import jit
 from asel.problems.tsp.instance import from_matrix, from_points
 from asel.problems.vrptw.instance import build
 
-tsp_from_matrix, tsp_from_points, vrptw_from_arrays = from_matrix, from_points, build
+tsp_from_matrix = from_matrix
+tsp_from_points = from_points
+vrptw_from_arrays = build
 
 
 @dataclass(frozen=True)
@@ -38,10 +40,11 @@ def _problem_of(instance: object) -> problems.Problem:
 def solve(instance: object, algorithm: str, seed: int = 1) -> Result:
     """Run an algorithm, named as for asel-solve. Raises NoSolutionError if it does not apply or finds nothing."""
     problem = _problem_of(instance)
-    run, began = problems.algorithm(problem.name, algorithm), jit.clock()
+    run = problems.algorithm(problem.name, algorithm)
+    began = jit.clock()
     solution = run(instance, seed)
     seconds = jit.clock() - began
-    return Result(problem.value(instance, solution), solution, seconds)
+    return Result(value=problem.value(instance, solution), solution=solution, seconds=seconds)
 
 
 def featurize(instance: object, feature_set: str = "all", seed: int = 1) -> dict[str, float | str]:

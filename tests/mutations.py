@@ -55,9 +55,9 @@ def exercise(instance, problem):
             result = asel.solve(instance, "lk:kicks=20" if name == "lk" else name)
         except asel.NoSolutionError:
             continue
-        assert sorted({node for walk in problem.walks(result.solution) for node in walk} - {0}) == list(
-            range(1, instance.size + (problem.name == "vrptw"))
-        )
+        visited = {node for walk in problem.walks(result.solution) for node in walk}
+        last = instance.size if problem.name == "vrptw" else instance.size - 1
+        assert sorted(visited - {0}) == list(range(1, last + 1))
 
 
 def main(folder):

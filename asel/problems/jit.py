@@ -2,6 +2,7 @@
 
 import functools
 import hashlib
+import inspect
 import logging
 import time
 from collections.abc import Callable
@@ -30,37 +31,42 @@ def clock() -> float:
 class _Kernel:
     def __init__(self, function: Callable[..., Any], inline: bool) -> None:
         functools.update_wrapper(self, function)
-        self.function, self.inline, self.loaded = function, inline, False
+        self.function = function
+        self.signature = inspect.signature(function)
+        self.inline = inline
+        self.loaded = False
 
     @functools.cached_property
     def dispatcher(self) -> Any:
         import numba
 
         _announce_compiling()
+        _let_kernels_call_kernels()
         folder = _cache_folder()
-        users_folder, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(folder)
+        users_folder = numba.config.CACHE_DIR
+        numba.config.CACHE_DIR = str(folder)
         try:
-            # Without its runtime numba counts no references, which costs more than most of these kernels do.
-            options = {"nogil": True, "error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
+            # _nrt is private, but reference counting makes annealing 2 to 4 times slower, and 2-opt 1.5 times.
+            options = {"nogil": True, "error_model": "numpy", "_nrt": False}
             dispatcher = numba.njit(cache=folder is not None, forceinline=self.inline, **options)(self.function)
         finally:
             numba.config.CACHE_DIR = users_folder
-        # On a full disk the kernel runs all the same, and is compiled again next time.
+        # Private too: numba has no setting that lets a kernel run when a full disk keeps it from being cached.
         dispatcher._cache.save_overload = _ignoring_disk_errors(dispatcher._cache.save_overload)
         return dispatcher
 
-    @property
-    def _numba_type_(self) -> Any:
-        """How one kernel finds another. Literal arguments would compile the callee once for each value."""
-        return _unliteral_type()(self.dispatcher)
-
-    def __call__(self, *args: Any) -> Any:
+    def __call__(self, *args: Any, **keywords: Any) -> Any:
         global _stopped
+        if keywords:
+            args = self.signature.bind(*args, **keywords).args
         if not self.loaded:
-            spent, began = _stopped[0], time.perf_counter()
+            spent = _stopped[0]
+            began = time.perf_counter()
             _stopped = (spent, began)
             try:
-                self.dispatcher.compile(tuple(map(self.dispatcher.typeof_pyval, args)))
+                import numba
+
+                self.dispatcher.compile(tuple(map(numba.typeof, args)))
             finally:
                 _stopped = (spent + time.perf_counter() - began, None)
             self.loaded = True
@@ -86,16 +92,17 @@ def inline(function: Function) -> Function:
 
 
 @functools.cache
-def _unliteral_type() -> Any:
-    from numba.core import types
-    from numba.extending import models, register_model
+def _let_kernels_call_kernels() -> None:
+    """numba would compile a callee anew for each constant that it is passed: 67 s for all kernels, against 47 s."""
+    from numba import extending, types
 
     class Callee(types.Dispatcher):
         def get_call_type(self, context: Any, args: Any, keywords: Any) -> Any:
+            keywords = {name: types.unliteral(kind) for name, kind in dict(keywords).items()}
             return super().get_call_type(context, tuple(map(types.unliteral, args)), keywords)
 
-    register_model(Callee)(models.OpaqueModel)
-    return Callee
+    extending.register_model(Callee)(extending.models.OpaqueModel)
+    extending.typeof_impl.register(_Kernel)(lambda callee, context: Callee(callee.dispatcher))
 
 
 @functools.cache

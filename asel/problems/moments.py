@@ -18,6 +18,7 @@ def of(values: Floats) -> Moments:
     squares = (values - mean) ** 2
     variance = float(squares.mean()) if len(values) else 0.0
     if variance <= (1e-10 * mean) ** 2 + 1e-60:
-        return Moments(mean, 0.0, 0.0, 0.0)
-    third, fourth = float((squares * (values - mean)).mean()), float((squares * squares).mean())
-    return Moments(mean, variance**0.5, third / variance**1.5, fourth / variance**2 - 3)
+        return Moments(mean=mean, sd=0.0, skewness=0.0, kurtosis=0.0)
+    third = float((squares * (values - mean)).mean())
+    fourth = float((squares * squares).mean())
+    return Moments(mean=mean, sd=variance**0.5, skewness=third / variance**1.5, kurtosis=fourth / variance**2 - 3)

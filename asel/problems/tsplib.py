@@ -114,7 +114,8 @@ class Document:
 
     def rows(self, section: str, width: int) -> Floats:
         """A section with a row for each node, as (nodes, width) in order of id, without the ids."""
-        values, size = self.numbers(section), self.dimension
+        values = self.numbers(section)
+        size = self.dimension
         if len(values) != size * (width + 1):
             needed = f"DIMENSION {size} needs {size * (width + 1)}: an id and {width} for each node"
             raise self.error(section, f"{section} holds {len(values)} numbers, but {needed}")
@@ -129,7 +130,8 @@ class Document:
 
     def matrix(self) -> Floats:
         """The EDGE_WEIGHT_SECTION as a full matrix, row = from, with a zero diagonal."""
-        size, layout = self.dimension, self.word("EDGE_WEIGHT_FORMAT")
+        size = self.dimension
+        layout = self.word("EDGE_WEIGHT_FORMAT")
         if size > MAX_MATRIX_NODES:
             raise self.error("DIMENSION", f"DIMENSION {size} is past the limit of {MAX_MATRIX_NODES:,} for a matrix")
         if layout != "FULL_MATRIX" and layout not in _TRIANGLES:
@@ -144,7 +146,8 @@ class Document:
             weights = values.reshape(size, size)
         else:
             triangle, offset = _TRIANGLES[layout]
-            filled, weights = triangle(np.ones((size, size), bool), offset), np.zeros((size, size))
+            filled = triangle(np.ones((size, size), bool), offset)
+            weights = np.zeros((size, size))
             weights[filled] = weights.T[filled] = values
         np.fill_diagonal(weights, 0)
         return weights
@@ -158,7 +161,9 @@ def parse(text: str, path: str | Path, needs: str = "DIMENSION") -> Document:
     for match, end in zip(matches, [*(later.start() for later in matches[1:]), len(text)], strict=False):
         line += text.count("\n", counted, match.start() + 1)
         counted = match.start() + 1
-        name, value, body = match[1].strip().upper(), match[2] or "", text[match.end() : end]
+        name = match[1].strip().upper()
+        value = match[2] or ""
+        body = text[match.end() : end]
         if name.split()[0] == "EOF":
             break
         if name == "COMMENT":

@@ -76,10 +76,13 @@ def grid(rng: Generator, n: int) -> Instance:
 
 def drilling(rng: Generator, n: int) -> Instance:
     """A circuit board: rows and blocks of evenly spaced holes, and perhaps a far home position."""
-    longest, side = _log_uniform(rng, 4, max(5, n / 6)), np.sqrt(n) * _log_uniform(rng, 1.5, 8)
+    longest = _log_uniform(rng, 4, max(5, n / 6))
+    side = np.sqrt(n) * _log_uniform(rng, 1.5, 8)
     holes: set[tuple[float, float]] = set()
     while len(holes) < n:
-        length, rows, gap = int(rng.uniform(1, longest)), rng.choice([1, 1, 2, 2, 4]), rng.choice([1, 2, 3, 6])
+        length = int(rng.uniform(1, longest))
+        rows = rng.choice([1, 1, 2, 2, 4])
+        gap = rng.choice([1, 2, 3, 6])
         block = np.indices((length, rows)).reshape(2, -1).T * [1, gap]
         holes |= set(map(tuple, (block[:, :: rng.choice([1, -1])] + rng.integers(side, size=2)).tolist()))
     points = np.array(sorted(holes), float)[:n]
@@ -120,7 +123,8 @@ def random_matrix(rng: Generator, n: int) -> Instance:
 def clustered_matrix(rng: Generator, n: int) -> Instance:
     """Any number of clusters, cheap inside and dear between, but for some bridges. Some have few distinct weights."""
     cluster = np.sort(rng.integers(int(_log_uniform(rng, 2, max(3, n / 5))), size=n))
-    far, draws = _log_uniform(rng, 3, 300), rng.random((n, n))
+    far = _log_uniform(rng, 3, 300)
+    draws = rng.random((n, n))
     if rng.random() < 0.4:
         draws = np.ceil(draws * (levels := rng.integers(2, 6))) / levels
     near = (cluster[:, None] == cluster) | (rng.random((n, n)) < rng.choice([0, 0.5, 2, 6]) / n)
@@ -129,7 +133,8 @@ def clustered_matrix(rng: Generator, n: int) -> Instance:
 
 def sparse_matrix(rng: Generator, n: int) -> Instance:
     """A few short edges at each city, along a hidden tour and elsewhere; every other pair costs a penalty."""
-    place, penalty = rng.permutation(n) if rng.random() < 0.5 else np.arange(n), _log_uniform(rng, 3, 300)
+    place = rng.permutation(n) if rng.random() < 0.5 else np.arange(n)
+    penalty = _log_uniform(rng, 3, 300)
     hidden = np.isin(np.abs(place[:, None] - place), (1, n - 1))
     usable = hidden | (rng.random((n, n)) < _log_uniform(rng, 1, 20) / n)
     return _whole(rng, np.where(usable, rng.random((n, n)), penalty * rng.integers(1, 3, (n, n))))

@@ -74,7 +74,8 @@ def _read_points(table: sheet.Sheet) -> tuple[np.ndarray, str]:
         axes = ["x", "y", "z"] if table.has("z") else ["x", "y"]
         weight_type = f"EXACT_{len(axes)}D"
     else:
-        axes, weight_type = [_column_of_degrees(table, words) for words in (_LATITUDE, _LONGITUDE)], "GREAT_CIRCLE"
+        axes = [_column_of_degrees(table, words) for words in (_LATITUDE, _LONGITUDE)]
+        weight_type = "GREAT_CIRCLE"
     for name in table.columns:
         cells = table.text(name).names
         if name not in axes and _words(name) & _RULES and any(re.match(r"\W*\d", cell) for cell in cells):

@@ -76,7 +76,7 @@ class Instance:
             return Instance(whole._replace(n=len(kept), leaving=leaving, entering=entering))
         radians = whole.radians[kept] if whole.metric == GEO else whole.radians
         cities = whole._replace(n=len(kept), x=whole.x[kept], y=whole.y[kept], z=whole.z[kept], radians=radians)
-        return Instance(cities, self.points[kept], self.weight_type)
+        return Instance(cities, points=self.points[kept], weight_type=self.weight_type)
 
 
 def from_matrix(weights: ArrayLike) -> Instance:
@@ -98,7 +98,17 @@ def from_matrix(weights: ArrayLike) -> Instance:
         leaving /= 2
         entering = leaving
     none = np.empty(0)
-    return Instance(Cities(MATRIX, len(leaving), none, none, none, np.empty((0, 2)), leaving, entering))
+    cities = Cities(
+        metric=MATRIX,
+        n=len(leaving),
+        x=none,
+        y=none,
+        z=none,
+        radians=np.empty((0, 2)),
+        leaving=leaving,
+        entering=entering,
+    )
+    return Instance(cities)
 
 
 def from_points(points: ArrayLike, weight_type: str | None = None) -> Instance:
@@ -110,7 +120,8 @@ def from_points(points: ArrayLike, weight_type: str | None = None) -> Instance:
         raise InputError(f"coordinates must be finite and within ±{tsplib.MAX_MAGNITUDE:g}")
     weight_type = weight_type or f"EXACT_{given.shape[1]}D"
     metric = lookup(METRICS, weight_type, "weight type")
-    space, radians = np.zeros((3, len(given))), np.empty((0, 2))
+    space = np.zeros((3, len(given)))
+    radians = np.empty((0, 2))
     if metric == GEO:
         degrees = np.trunc(given[:, :2])
         # TSPLIB's short π is part of the definition: the full one changes some weights.
@@ -121,7 +132,9 @@ def from_points(points: ArrayLike, weight_type: str | None = None) -> Instance:
     else:
         space[: given.shape[1]] = given.T
     none = np.empty((0, 0))
-    return Instance(Cities(metric, len(given), space[0], space[1], space[2], radians, none, none), given, weight_type)
+    x, y, z = space
+    cities = Cities(metric=metric, n=len(given), x=x, y=y, z=z, radians=radians, leaving=none, entering=none)
+    return Instance(cities, points=given, weight_type=weight_type)
 
 
 def _on_unit_sphere(latitude: Floats, longitude: Floats) -> Floats:

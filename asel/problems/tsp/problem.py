@@ -2,15 +2,17 @@
 
 from asel.problems import Problem
 from asel.problems.tsp import families, formats, structure
-from asel.problems.tsp.algorithms import christofides, construct, improve
+from asel.problems.tsp.algorithms import NEED_SYMMETRY, christofides, construct, improve
 from asel.problems.tsp.instance import Instance
 
-_NEED_SYMMETRY = ("greedy", "christofides", "two_opt", "lk")
+_ALGORITHMS = construct.ALGORITHMS | christofides.ALGORITHMS | improve.ALGORITHMS
 
 
 def _inapplicable(instance: Instance) -> dict[str, str]:
+    if instance.symmetric:
+        return {}
     reason = "needs symmetric weights, and this instance is asymmetric"
-    return {} if instance.symmetric else dict.fromkeys(_NEED_SYMMETRY, reason)
+    return {name: reason for name, heuristic in _ALGORITHMS.items() if heuristic in NEED_SYMMETRY}
 
 
 PROBLEM = Problem(
@@ -22,7 +24,7 @@ PROBLEM = Problem(
     instance_text=formats.instance_text,
     families=families.FAMILIES,
     largest_generated=10_000,
-    algorithms=construct.ALGORITHMS | christofides.ALGORITHMS | improve.ALGORITHMS,
+    algorithms=_ALGORITHMS,
     portfolio=("nearest_neighbor", "greedy", "insertion", "christofides"),
     value=Instance.length,
     solution_suffix=".tour",

@@ -17,20 +17,27 @@ _MOST_REFINEMENTS = 64
 
 
 def all_features(instance: Instance, seed: int) -> dict[str, float | str]:
-    even = _canonical(paper_features.symmetrised(instance))
-    tree = spanning.minimum_tree(even)
+    even = paper_features.symmetrised(instance)
+    canonical, order = _canonical(even)
+    tree = spanning.minimum_tree(canonical)
+    papers = paper_features.given_tree(instance, even, spanning.weights_in(even, tree, order), seed)
     # Weights are relative to the mean tree edge; where that is 0, as when all cities coincide, to anything.
-    unit = float(tree.weight[1:].mean()) or float(even.cities.leaving.max(initial=0)) or 1.0
-    found = _of_tree(even, tree, unit) | _of_neighbours(even, unit) | {"asymmetry": _asymmetry(instance)}
-    return paper_features.paper_features(instance, seed) | {name: float(value) for name, value in found.items()}
+    unit = float(tree.weight[1:].mean()) or float(canonical.cities.leaving.max(initial=0)) or 1.0
+    ours = _of_tree(canonical, tree, unit) | _of_neighbours(canonical, unit) | {"asymmetry": _asymmetry(instance)}
+    return papers | {name: float(value) for name, value in ours.items()}
 
 
-def _canonical(instance: Instance) -> Instance:
-    """Points go in order of place. A matrix is also freed of its unit, and of the last digits that scaling disturbs."""
+def _canonical(instance: Instance) -> tuple[Instance, Ints]:
+    """The instance in canonical order, and that order.
+
+    Points go in order of place. A matrix is also freed of its unit, and of the last digits that scaling disturbs.
+    """
     if instance.points is not None:
-        return instance.subset(np.lexsort(instance.points.T))
+        order = np.lexsort(instance.points.T)
+        return instance.subset(order), order
     weights = (instance.cities.leaving / (instance.cities.leaving.max() or 1)).astype(np.float32)
-    edges, rank = _hashed(weights.view(np.uint32)), np.zeros(len(weights), np.int64)
+    edges = _hashed(weights.view(np.uint32))
+    rank = np.zeros(len(weights), np.int64)
     for _ in range(_MOST_REFINEMENTS):
         # Cities stay alike while they have equal weights to cities that are alike. If that splits no more, the
         # rest are symmetric, and it does not matter which of them is singled out.
@@ -41,7 +48,7 @@ def _canonical(instance: Instance) -> Instance:
         chosen = (rank == (np.bincount(rank) > 1).argmax()).argmax()
         rank = finer if finer.max() > rank.max() else _ranks(rank, np.arange(len(rank)) != chosen)
     order = np.argsort(rank, kind="stable")
-    return from_matrix(weights[np.ix_(order, order)])
+    return from_matrix(weights[np.ix_(order, order)]), order
 
 
 def _hashed(bits: Ints) -> Ints:
@@ -61,9 +68,11 @@ def _spread(values: Floats) -> float:
 
 
 def _of_tree(instance: Instance, tree: spanning.Tree, unit: float) -> dict[str, float]:
-    n, edges = instance.size, np.sort(tree.weight[1:]) / unit
+    n = instance.size
+    edges = np.sort(tree.weight[1:]) / unit
     degree = np.bincount(np.append(tree.parent[1:], np.arange(1, n)))
-    walk, total = spanning.depth_first(tree), unit * (n - 1)
+    walk = spanning.depth_first(tree)
+    total = unit * (n - 1)
     odd = nearby.neighbours(instance.subset(np.flatnonzero(degree % 2)), 2)[1]
     bound = one_tree.relax(instance, tree, walk, _ASCENT_STEPS).bound if n > 3 else instance.length(walk)
     return {
@@ -103,12 +112,10 @@ def _of_neighbours(instance: Instance, unit: float) -> dict[str, float]:
 
 
 def _asymmetry(instance: Instance) -> float:
+    if instance.symmetric:
+        return 0.0
     cities = instance.cities
-    return (
-        0.0
-        if instance.symmetric
-        else float(np.abs(cities.leaving - cities.entering).sum() / (2 * cities.leaving.sum()))
-    )
+    return float(np.abs(cities.leaving - cities.entering).sum() / (2 * cities.leaving.sum()))
 
 
 FEATURE_SETS = {"paper": paper_features.paper_features, "all": all_features}

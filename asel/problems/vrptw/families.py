@@ -26,7 +26,9 @@ def solomon_like(rng: Generator, n: int, *, clustered_share: float, long: bool) 
     """Each customer can be served alone, and the fleet has room for the start solution, so it is feasible."""
     points, side = _places(rng, n, clustered_share)
     out = np.ceil(np.hypot(*(points - points[0]).T))
-    service = round(rng.uniform(40, 100) if rng.random() < 0.1 + 0.6 * (clustered_share == 1) else rng.uniform(5, 15))
+    is_clustered = clustered_share == 1
+    has_long_service = rng.random() < (0.7 if is_clustered else 0.1)
+    service = round(rng.uniform(40, 100) if has_long_service else rng.uniform(5, 15))
     per_route = rng.uniform(18, 50) if long else rng.uniform(5, 14)
     horizon = round(
         max(per_route * (service + rng.uniform(3, 14)) + side * rng.uniform(0.5, 1.2), 2 * out.max() + service + 10)
@@ -41,7 +43,7 @@ def solomon_like(rng: Generator, n: int, *, clustered_share: float, long: bool) 
     }
     earliest, latest = out, horizon - out - service
     centre = rng.uniform(earliest, latest)
-    if rng.random() < 0.15 + 0.65 * (clustered_share == 1):  # as in Solomon's C sets: windows around a good plan
+    if rng.random() < (0.8 if is_clustered else 0.15):  # as in Solomon's C sets: windows around a good plan
         open_day = build(ready=np.zeros(n + 1), due=np.full(n + 1, horizon), **fixed)
         for route in start.insert_all(open_day).routes():
             legs = open_day.nodes.distance[[0, *route[:-1]], route]

@@ -53,10 +53,14 @@ def _read_solomon(text: str, path: str | Path) -> tuple[dict[str, Any], list[int
                 raise InputError(f"{path}:{number}: has {len(row)} numbers where {width} are needed: {names}")
     if len(found["VEHICLE"]) > 1:
         raise InputError(f"{path}:{sections['VEHICLE'][1][0]}: a second kind of vehicle is not part of the plain VRPTW")
-    rows, (vehicles, capacity) = np.array(found["CUSTOMER"]), found["VEHICLE"][0]
+    vehicles, capacity = found["VEHICLE"][0]
+    rows = np.array(found["CUSTOMER"])
     order = np.argsort(rows[:, 0], kind="stable")
-    lines, rows = [sections["CUSTOMER"][row][0] for row in order], rows[order]
-    if (wrong := rows[:, 0] != np.arange(len(rows)) + (rows[0, 0] == 1 and rows[0, 3] == 0)).any():
+    lines = [sections["CUSTOMER"][row][0] for row in order]
+    rows = rows[order]
+    depot_id = 1 if rows[0, 0] == 1 and rows[0, 3] == 0 else 0  # a first node without demand is the depot
+    wrong = rows[:, 0] != depot_id + np.arange(len(rows))
+    if wrong.any():
         raise InputError(
             f"{path}:{lines[wrong.argmax()]}: an id is missing or appears twice; they count up from the depot's 0"
         )
@@ -65,7 +69,8 @@ def _read_solomon(text: str, path: str | Path) -> tuple[dict[str, Any], list[int
 
 
 def _read_vrplib(document: tsplib.Document) -> dict[str, Any]:
-    has, size = document.entries.__contains__, document.dimension
+    has = document.entries.__contains__
+    size = document.dimension
     if size > MAX_CUSTOMERS + 1:
         raise document.error("DIMENSION", f"DIMENSION {size} is past the limit of {MAX_CUSTOMERS:,} customers")
     document.require_understood("VRPTW", types=_TYPES, entries=_ENTRIES)
@@ -75,7 +80,8 @@ def _read_vrplib(document: tsplib.Document) -> dict[str, Any]:
         cure = "write EUC_2D for unrounded distances in the unit of the time windows, or give an EXPLICIT matrix"
         cause = f'EDGE_WEIGHT_TYPE is "{weight_type}", which is unknown or may scale or round distances; {cure}'
         raise document.error("EDGE_WEIGHT_TYPE", cause)
-    demand, windows = document.rows("DEMAND_SECTION", 1)[:, 0], document.rows("TIME_WINDOW_SECTION", 2)
+    demand = document.rows("DEMAND_SECTION", 1)[:, 0]
+    windows = document.rows("TIME_WINDOW_SECTION", 2)
     depots = document.numbers("DEPOT_SECTION") if has("DEPOT_SECTION") else np.ones(1)
     depots = depots[depots != -1] - document.numbers("DEMAND_SECTION")[::2].min()
     if len(depots) != 1 or depots[0] not in range(size):
@@ -89,12 +95,15 @@ def _read_vrplib(document: tsplib.Document) -> dict[str, Any]:
         service = np.full(size, document.number("SERVICE_TIME") if has("SERVICE_TIME") else 0.0)
     located = weight_type != "EXPLICIT" or has("NODE_COORD_SECTION")
     return {
-        "demand": demand[order], "ready": windows[order, 0], "due": windows[order, 1], "service": service[order],
+        "demand": demand[order],
+        "ready": windows[order, 0],
+        "due": windows[order, 1],
+        "service": service[order],
         "capacity": document.number("CAPACITY"),
         "vehicles": document.number("VEHICLES") if has("VEHICLES") else None,
         "points": document.rows("NODE_COORD_SECTION", 2)[order] if located else None,
         "distance": document.matrix()[np.ix_(order, order)] if weight_type == "EXPLICIT" else None,
-    }  # fmt: skip
+    }
 
 
 def instance_text(name: str, instance: Instance) -> str:

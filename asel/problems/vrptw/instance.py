@@ -45,19 +45,31 @@ class Instance:
         return math.fsum(self.nodes.distance[stops[:-1], stops[1:]].tolist())
 
     def first_customers(self, count: int) -> "Instance":
-        kept, nodes = slice(count + 1), self.nodes
+        kept = slice(count + 1)
+        nodes = self.nodes
         return build(
-            nodes.demand[kept], nodes.ready[kept], nodes.due[kept], nodes.service[kept], nodes.capacity,
+            demand=nodes.demand[kept],
+            ready=nodes.ready[kept],
+            due=nodes.due[kept],
+            service=nodes.service[kept],
+            capacity=nodes.capacity,
             vehicles=self.vehicles,
             points=None if self.points is None else self.points[kept],
             distance=nodes.distance[kept, kept] if self.explicit else None,
-        )  # fmt: skip
+        )
 
 
 def build(
-    demand: ArrayLike, ready: ArrayLike, due: ArrayLike, service: ArrayLike, capacity: float, *,
-    vehicles: float | None = None, points: ArrayLike | None = None, distance: ArrayLike | None = None,
-) -> Instance:  # fmt: skip
+    demand: ArrayLike,
+    ready: ArrayLike,
+    due: ArrayLike,
+    service: ArrayLike,
+    capacity: float,
+    *,
+    vehicles: float | None = None,
+    points: ArrayLike | None = None,
+    distance: ArrayLike | None = None,
+) -> Instance:
     """An instance from arrays with the depot first, and its `points` or a `distance` matrix."""
     columns = [np.array(column, np.float64) for column in (demand, ready, due, service)]
     count = columns[0].size
@@ -82,10 +94,18 @@ def build(
     fleet = count - 1 if vehicles is None else vehicles
     if not (0 < capacity < math.inf and 1 <= fleet < math.inf and fleet == int(fleet)):
         raise InputError(f"needs a positive capacity and a whole number of vehicles, not {capacity:g} and {fleet:g}")
-    columns[0][0] = columns[3][0] = 0  # the depot has no demand or service time
-    nodes = Nodes(matrix, columns[0], columns[1], columns[2], columns[3], float(capacity))
+    demands, ready_times, due_dates, service_times = columns
+    demands[0] = service_times[0] = 0  # the depot has neither
+    nodes = Nodes(
+        distance=matrix,
+        demand=demands,
+        ready=ready_times,
+        due=due_dates,
+        service=service_times,
+        capacity=float(capacity),
+    )
     _require_servable(nodes)
-    return Instance(nodes, int(fleet), places, distance is not None)
+    return Instance(nodes=nodes, vehicles=int(fleet), points=places, explicit=distance is not None)
 
 
 class CustomerError(InputError):
@@ -105,8 +125,9 @@ def _require_servable(nodes: Nodes) -> None:
         (start + service + distance[:, 0] > due[0] + SLACK, "leaves no time to return to the depot by its due date"),
     ):
         if bad.any():
-            error = CustomerError(f"{f'customer {bad.argmax()}' if bad.argmax() else 'the depot'} {cause}")
-            error.node = int(bad.argmax())
+            node = int(bad.argmax())
+            error = CustomerError(f"customer {node} {cause}" if node else f"the depot {cause}")
+            error.node = node
             raise error
 
 

@@ -12,7 +12,8 @@ from asel.problems.vrptw.instance import SLACK, Instance
 def paper_features(instance: Instance, seed: int) -> dict[str, float | str]:
     nodes = instance.nodes
     demands, ready, due = nodes.demand[1:], nodes.ready[1:], nodes.due[1:]
-    overlaps, total = _overlaps(ready, due), float(demands.sum())
+    overlaps = _overlaps(ready, due)
+    total = float(demands.sum())
     demand, window, overlap = moments.of(demands), moments.of(due - ready), moments.of(overlaps)
     depot_x, depot_y = (math.nan, math.nan) if instance.points is None else instance.points[0].tolist()
     return {

@@ -116,3 +116,10 @@ def test_the_unsampled_features_are_the_authors(data):
         for name, divisor in (divisors | {"mst_weight": n * mean}).items():
             assert found[name] == pytest.approx(float(row[name]) / divisor, abs=1e-4), (path.stem, name)
     assert len(paths) == 100
+
+
+@pytest.mark.parametrize(("build", "shape"), [(asel.tsp_from_points, (60, 2)), (asel.tsp_from_matrix, (60, 60))])
+def test_the_default_set_holds_the_papers_nine_to_the_last_digit(build, shape):
+    instance = build(np.random.default_rng(0).random(shape))
+
+    assert asel.featurize(instance, "paper").items() <= asel.featurize(instance).items()

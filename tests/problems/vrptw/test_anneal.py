@@ -88,11 +88,11 @@ def test_a_moves_price_is_the_change_that_it_makes(kind):
     state = moves.search(instance.nodes, start.start_plan(instance))
     for _ in range(3000):
         before, move = instance.cost(state.plan.routes()), moves.draw(instance.nodes, state, kind, random)
-        if move[0] < np.inf and moves.feasible(instance.nodes, state, kind, move):
+        if move.change < np.inf and moves.feasible(instance.nodes, state, kind, move):
             moves.apply(instance.nodes, state, kind, move)
             made += 1
 
-            assert instance.cost(state.plan.routes()) - before == pytest.approx(move[0], abs=1e-9)
+            assert instance.cost(state.plan.routes()) - before == pytest.approx(move.change, abs=1e-9)
     assert made > 50
 
 
@@ -102,7 +102,7 @@ def test_geni_makes_the_papers_example():
     )
     stops = np.array([[0, 1, 2, 3, 8, 0, 0, 0, 0], [0, 9, 6, 5, 7, 4, 0, 0, 0]], np.int32)
     state = moves.search(instance.nodes, start.Plan(stops, np.array([4, 5])))
-    eight_between_nine_and_seven = 0.0, 1, 1, 4, 8
+    eight_between_nine_and_seven = moves.Move(change=0.0, route=1, i=1, j=4, k=8)
 
     assert moves.feasible(instance.nodes, state, moves.GENI, eight_between_nine_and_seven)
     moves.apply(instance.nodes, state, moves.GENI, eight_between_nine_and_seven)

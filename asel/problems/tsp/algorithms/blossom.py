@@ -20,7 +20,7 @@ from asel.problems.tsp.algorithms.graph import Graph
 EVEN, FREE, ODD = 1, 0, -1
 
 
-class State(NamedTuple):
+class Forest(NamedTuple):
     """Nodes are the n vertices, then n blossoms. An edge at a node is (its vertex inside, the vertex outside)."""
 
     n: int
@@ -43,21 +43,34 @@ class State(NamedTuple):
     events: queue.Queue
 
 
-def initial(n: int) -> State:
+def initial(n: int) -> Forest:
     def none(*shape: int) -> Ints:
         return np.full(shape, -1)
 
-    return State(
-        n=n, now=np.zeros(1), base=np.zeros(2 * n), rate=np.zeros(2 * n, np.int64), top=np.arange(n),
-        mate=none(2 * n, 2), entry=none(2 * n, 2), root=none(2 * n), ring=np.arange(3 * n).repeat(2).reshape(-1, 2),
-        child=none(2 * n), parent=none(2 * n), sibling=none(2 * n), link=none(2 * n, 2),
-        ends=np.arange(2 * n).repeat(2).reshape(-1, 2), next_vertex=none(n), seen=np.zeros(2 * n + 1, np.int64),
-        spare=np.append(np.arange(n, 2 * n), n), events=queue.empty(2 * n),
-    )  # fmt: skip
+    return Forest(
+        n=n,
+        now=np.zeros(1),
+        base=np.zeros(2 * n),
+        rate=np.zeros(2 * n, np.int64),
+        top=np.arange(n),
+        mate=none(2 * n, 2),
+        entry=none(2 * n, 2),
+        root=none(2 * n),
+        ring=np.arange(3 * n).repeat(2).reshape(-1, 2),
+        child=none(2 * n),
+        parent=none(2 * n),
+        sibling=none(2 * n),
+        link=none(2 * n, 2),
+        ends=np.arange(2 * n).repeat(2).reshape(-1, 2),
+        next_vertex=none(n),
+        seen=np.zeros(2 * n + 1, np.int64),
+        spare=np.append(np.arange(n, 2 * n), n),
+        events=queue.empty(2 * n),
+    )
 
 
 @jit.kernel
-def match_greedily(graph: Graph, state: State) -> None:
+def match_greedily(graph: Graph, state: Forest) -> None:
     """A head start: feasible duals, and the matching that their tight edges give away."""
     dual = state.base
     for vertex in range(state.n):
@@ -69,9 +82,9 @@ def match_greedily(graph: Graph, state: State) -> None:
             least, other = np.inf, -1
             for edge in range(graph.start[vertex], graph.start[vertex + 1]):
                 head = graph.head[edge]
-                room = graph.weight[edge] - dual[head]
-                if room < least or (room == least and state.mate[head, 0] < 0):
-                    least, other = room, head
+                slack = graph.weight[edge] - dual[head]
+                if slack < least or (slack == least and state.mate[head, 0] < 0):
+                    least, other = slack, head
             dual[vertex] = least
             if state.mate[other, 0] < 0:
                 _set(state.mate, vertex, vertex, other)
@@ -79,9 +92,10 @@ def match_greedily(graph: Graph, state: State) -> None:
 
 
 @jit.kernel
-def complete(graph: Graph, state: State) -> None:
+def complete(graph: Graph, state: Forest) -> None:
     """Match every node, keeping the duals feasible and the matched edges tight. The graph must allow it."""
-    unmatched, state.now[0] = 0, 0.0
+    unmatched = 0
+    state.now[0] = 0.0
     for vertex in range(state.n):
         node = state.top[vertex]
         if state.mate[node, 0] < 0 and state.rate[node] == FREE:
@@ -100,7 +114,8 @@ def complete(graph: Graph, state: State) -> None:
             continue
         state.now[0] = max(state.now[0], when)
         even, other = (slot, other) if state.rate[slot] == EVEN else (other, slot)
-        root, reached = state.root[state.top[even]], state.top[other]
+        root = state.root[state.top[even]]
+        reached = state.top[other]
         if state.rate[other] == FREE:
             _set(state.entry, reached, other, even)
             _label(state, reached, ODD, root)
@@ -119,8 +134,10 @@ def _set(edges: Ints, node: int, inside: int, outside: int) -> None:
 
 
 @jit.inline
-def _next_tight_edge(graph: Graph, state: State, vertex: int) -> tuple[float, int]:
-    when, other, rate = np.inf, -1, state.rate[vertex]
+def _next_tight_edge(graph: Graph, state: Forest, vertex: int) -> tuple[float, int]:
+    when = np.inf
+    other = -1
+    rate = state.rate[vertex]
     if rate != ODD:
         top, base = state.top[vertex], state.base[vertex]
         for edge in range(np.uint64(graph.start[vertex]), np.uint64(graph.start[vertex + 1])):
@@ -134,13 +151,13 @@ def _next_tight_edge(graph: Graph, state: State, vertex: int) -> tuple[float, in
 
 
 @jit.inline
-def _set_rate(state: State, node: int, rate: int) -> None:
+def _set_rate(state: Forest, node: int, rate: int) -> None:
     state.base[node] += (state.rate[node] - rate) * state.now[0]
     state.rate[node] = rate
 
 
 @jit.kernel
-def _place(state: State, node: int, rate: int, root: int) -> None:
+def _place(state: Forest, node: int, rate: int, root: int) -> None:
     """Move a node to the tree `root` (-1 for none) and give a blossom's own dual this rate."""
     ring = state.ring
     ring[ring[node, 0], 1], ring[ring[node, 1], 0] = ring[node, 1], ring[node, 0]
@@ -157,7 +174,7 @@ def _place(state: State, node: int, rate: int, root: int) -> None:
 
 
 @jit.kernel
-def _label(state: State, node: int, rate: int, root: int) -> None:
+def _label(state: Forest, node: int, rate: int, root: int) -> None:
     """Make a node, and every vertex in it, even, odd or free."""
     _place(state, node, rate, root)
     vertex, last = state.ends[node, 0], state.ends[node, 1]
@@ -172,7 +189,7 @@ def _label(state: State, node: int, rate: int, root: int) -> None:
 
 
 @jit.kernel
-def _make_top(state: State, node: int) -> None:
+def _make_top(state: Forest, node: int) -> None:
     state.parent[node] = -1
     vertex, last = state.ends[node, 0], state.ends[node, 1]
     while vertex != last:
@@ -182,7 +199,7 @@ def _make_top(state: State, node: int) -> None:
 
 
 @jit.kernel
-def _augment(state: State, inside: int, outside: int) -> None:
+def _augment(state: Forest, inside: int, outside: int) -> None:
     """Match this edge at its even end, flip the path from there to the root, and free the whole tree."""
     head = 2 * state.n + state.root[state.top[inside]]
     while True:
@@ -199,7 +216,7 @@ def _augment(state: State, inside: int, outside: int) -> None:
 
 
 @jit.kernel
-def _common_ancestor(state: State, one: int, other: int) -> int:
+def _common_ancestor(state: Forest, one: int, other: int) -> int:
     state.seen[-1] += 1
     while one < 0 or state.seen[one] != state.seen[-1]:
         if one >= 0:
@@ -211,7 +228,7 @@ def _common_ancestor(state: State, one: int, other: int) -> int:
 
 
 @jit.kernel
-def _shrink(state: State, left: int, right: int) -> None:
+def _shrink(state: Forest, left: int, right: int) -> None:
     """An edge between two even nodes of one tree closes an odd cycle: make it a blossom."""
     apex = _common_ancestor(state, state.top[left], state.top[right])
     state.sibling[state.top[left]] = state.top[right]
@@ -230,8 +247,10 @@ def _shrink(state: State, left: int, right: int) -> None:
                 _set(state.link, node, inside, outside)
             node = above
     state.spare[-1] -= 1
-    blossom, root = state.spare[state.spare[-1]], state.root[apex]
-    state.child[blossom], state.base[blossom] = apex, 0.0
+    blossom = state.spare[state.spare[-1]]
+    root = state.root[apex]
+    state.child[blossom] = apex
+    state.base[blossom] = 0.0
     _set(state.mate, blossom, state.mate[apex, 0], state.mate[apex, 1])
     while True:  # `node` is the apex again
         _label(state, node, EVEN, -1)
@@ -249,7 +268,7 @@ def _shrink(state: State, left: int, right: int) -> None:
 
 
 @jit.kernel
-def _open(state: State, blossom: int) -> int:
+def _open(state: Forest, blossom: int) -> int:
     """Replace a blossom by its children, matched in pairs but for the one returned, which inherits its mate."""
     node = heir = state.child[blossom]
     while state.parent[node] == blossom:
@@ -272,7 +291,7 @@ def _open(state: State, blossom: int) -> int:
 
 
 @jit.kernel
-def _expand_odd(state: State, blossom: int) -> None:
+def _expand_odd(state: Forest, blossom: int) -> None:
     """Open an odd blossom. The even-length way round from its entry to its mate stays in the tree."""
     root = state.root[blossom]
     heir = _open(state, blossom)
@@ -299,7 +318,7 @@ def _expand_odd(state: State, blossom: int) -> None:
 
 
 @jit.kernel
-def loosen(state: State, node: int, amount: float) -> None:
+def loosen(state: Forest, node: int, amount: float) -> None:
     """Between runs, unmatch an outermost node and lower its dual. A blossom that has no more to give is opened."""
     if state.mate[node, 0] >= 0:
         _set(state.mate, state.top[state.mate[node, 1]], -1, -1)
@@ -307,7 +326,8 @@ def loosen(state: State, node: int, amount: float) -> None:
     if node < state.n:
         state.base[node] -= amount
         return
-    cut, vertex = min(amount, state.base[node]), state.ends[node, 0]
+    cut = min(amount, state.base[node])
+    vertex = state.ends[node, 0]
     while vertex != state.ends[node, 1]:
         state.base[vertex] -= cut
         vertex = state.next_vertex[vertex]
@@ -318,7 +338,7 @@ def loosen(state: State, node: int, amount: float) -> None:
 
 
 @jit.kernel
-def open_all(state: State) -> None:
+def open_all(state: Forest) -> None:
     """Afterwards mate[v, 1] is the partner of each vertex v."""
     for vertex in range(state.n):
         while state.top[vertex] != vertex:

@@ -8,7 +8,7 @@ import numpy as np
 
 from asel.arrays import Floats, Ints
 from asel.problems import jit
-from asel.problems.tsp.algorithms import nearby, queue
+from asel.problems.tsp.algorithms import nearby, needs_symmetry, queue
 from asel.problems.tsp.instance import Cities, Instance, Tour, coincide
 
 _RANK_BITS = 41  # with 21 bits for a city, the two fill an int64
@@ -21,14 +21,16 @@ def nearest_neighbor(instance: Instance) -> Tour:
     return tour
 
 
+@needs_symmetry
 def greedy(instance: Instance) -> Tour:
     """Take edges in order of (weight, i, j), i < j, skipping any that makes a degree of 3 or an early cycle."""
-    return _complete(instance, np.full((instance.size, 2), -1), np.arange(instance.size))
+    return _complete(instance, links=np.full((instance.size, 2), -1), far_end=np.arange(instance.size))
 
 
 def greedy_on_neighbours(instance: Instance, heads: Ints, weights: Floats) -> Tour:
     """As greedy, but the edges to each city's nearest `heads` come first. It is about as short, and much quicker."""
-    links, far_end = np.full((instance.size, 2), -1), np.arange(instance.size)
+    links = np.full((instance.size, 2), -1)
+    far_end = np.arange(instance.size)
     _link_in_order(heads, np.argsort(weights, axis=None), links, far_end)
     return _complete(instance, links, far_end)
 
@@ -45,7 +47,12 @@ def insertion(instance: Instance) -> Tour:
     n = instance.size
     tour = np.zeros(n, np.int64)
     _insert_cheapest(
-        instance.cities, nearby.index(instance), queue.empty(n), np.full(n, -1), np.zeros(n, np.int64), tour
+        instance.cities,
+        nearby.index(instance),
+        offers=queue.empty(n),
+        after=np.full(n, -1),
+        rank=np.zeros(n, np.int64),
+        tour=tour,
     )
     return tour
 
@@ -54,8 +61,7 @@ def insertion(instance: Instance) -> Tour:
 def _walk_to_nearest(cities: Cities, index: nearby.Index, tour: Tour) -> None:
     for step in range(1, cities.n):
         nearby.remove(index, tour[step - 1])
-        nearby.search(cities, index, tour[step - 1], -1, -1, -1, 0.0)
-        tour[step] = index.found[0]
+        tour[step], _ = nearby.closest(cities, index, tour[step - 1], floor=0.0)
 
 
 @jit.inline
@@ -70,8 +76,9 @@ def _link(links: Ints, far_end: Ints, city: int, other: int) -> None:
 def _link_in_order(heads: Ints, order: Ints, links: Ints, far_end: Ints) -> None:
     for edge in order:
         city, rank = divmod(edge, heads.shape[1])
-        if links[city, 1] < 0 and links[heads[city, rank], 1] < 0 and heads[city, rank] != far_end[city]:
-            _link(links, far_end, city, heads[city, rank])
+        head = heads[city, rank]
+        if links[city, 1] < 0 and links[head, 1] < 0 and head != far_end[city]:
+            _link(links, far_end, city, head)
 
 
 @jit.kernel
@@ -79,26 +86,31 @@ def _join_paths(
     cities: Cities, index: nearby.Index, offers: queue.Queue, links: Ints, far_end: Ints, tour: Tour
 ) -> None:
     partner = tour  # the tour's storage is free until the end
-    paths, end = 0, 0
+    paths = 0
+    end = 0
     for city in range(cities.n):
         if links[city, 1] >= 0:
             nearby.remove(index, city)
         elif city <= far_end[city]:
-            paths, end = paths + 1, city
+            paths += 1
+            end = city
     for city in range(cities.n):
         if links[city, 1] < 0:
-            nearby.search(cities, index, city, -1, city, -1, 0.0)
-            partner[city], offers.key[city] = index.found[0], index.cost[0]
+            partner[city], offers.key[city] = nearby.closest_higher(
+                cities, index, city, excluded=nearby.NO_CITY, floor=0.0
+            )
     queue.rebuild(offers)
     while paths > 1:
         city = queue.first(offers)
         other = partner[city]
         if links[other, 1] >= 0 or other == far_end[city]:
-            nearby.search(cities, index, city, -1, city, far_end[city], offers.key[city])
-            partner[city] = index.found[0]
-            queue.put(offers, city, index.cost[0])
+            partner[city], cost = nearby.closest_higher(
+                cities, index, city, excluded=far_end[city], floor=offers.key[city]
+            )
+            queue.put(offers, city, cost)
             continue
-        paths, end = paths - 1, far_end[city]
+        paths -= 1
+        end = far_end[city]
         _link(links, far_end, city, other)
         for one in (city, other):
             if links[one, 1] >= 0:
@@ -116,8 +128,8 @@ def _insert_cheapest(
 ) -> None:
     """Each city in the cycle makes the offer for the edge that leaves it; `rank` rises along the cycle from city 0."""
     nearby.remove(index, 0)
-    nearby.search(cities, index, 0, -1, -1, -1, 0.0)
-    tail, city = 0, index.found[0]
+    tail = 0
+    city, _ = nearby.closest(cities, index, tail, floor=0.0)
     after[0] = 0
     for size in range(2, cities.n + 1):
         nearby.remove(index, city)
@@ -127,19 +139,19 @@ def _insert_cheapest(
         rank[city] = (rank[tail] + (rank[after[city]] or 1 << _RANK_BITS)) // 2
         if rank[city] == rank[tail]:
             _spread_ranks(offers, after, rank, size)
-        _renew_offer(cities, index, offers, after, rank, tail, -np.inf)
+        _renew_offer(cities, index, offers, after, rank, tail, floor=-np.inf)
         for before, middle in ((tail, city), (city, after[city])):
             # An edge within one place loses every tie to such an edge before it. Renewing them all is quadratic.
             if middle and coincide(cities, before, middle) and coincide(cities, middle, after[middle]):
                 queue.put(offers, middle, np.inf)
             elif offers.key[middle] == np.inf:
-                _renew_offer(cities, index, offers, after, rank, middle, -np.inf)
+                _renew_offer(cities, index, offers, after, rank, middle, floor=-np.inf)
         while True:
             tail = queue.first(offers)
             city = offers.tie[tail] >> _RANK_BITS
             if after[city] < 0:
                 break
-            _renew_offer(cities, index, offers, after, rank, tail, offers.key[tail])
+            _renew_offer(cities, index, offers, after, rank, tail, floor=offers.key[tail])
     for step in range(1, cities.n):
         tour[step] = after[tour[step - 1]]
 
@@ -148,9 +160,9 @@ def _insert_cheapest(
 def _renew_offer(
     cities: Cities, index: nearby.Index, offers: queue.Queue, after: Ints, rank: Ints, tail: int, floor: float
 ) -> None:
-    nearby.search(cities, index, tail, after[tail], -1, -1, floor)
-    offers.tie[tail] = index.found[0] << _RANK_BITS | rank[tail]
-    queue.put(offers, tail, index.cost[0])
+    city, cost = nearby.cheapest_between(cities, index, tail, after[tail], floor)
+    offers.tie[tail] = city << _RANK_BITS | rank[tail]
+    queue.put(offers, tail, cost)
 
 
 @jit.kernel

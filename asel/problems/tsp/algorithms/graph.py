@@ -16,10 +16,12 @@ class Graph(NamedTuple):
 
 def adjacency(n: int, tails: Ints, heads: Ints, weights: Floats) -> Graph:
     """The undirected graph of these edges, each kept once."""
-    graph = Graph(np.zeros(n + 2, np.int64), np.empty(2 * len(tails), np.int64), np.empty(2 * len(tails)))
-    _sort_edges(tails, heads, weights, graph, np.full(n, -1))
+    graph = Graph(
+        start=np.zeros(n + 2, np.int64), head=np.empty(2 * len(tails), np.int64), weight=np.empty(2 * len(tails))
+    )
+    _sort_edges(tails, heads, weights, graph, last_seen_from=np.full(n, -1))
     size = graph.start[n]
-    return Graph(graph.start[: n + 1], graph.head[:size], graph.weight[:size])
+    return Graph(start=graph.start[: n + 1], head=graph.head[:size], weight=graph.weight[:size])
 
 
 @jit.kernel
@@ -32,7 +34,8 @@ def _sort_edges(tails: Ints, heads: Ints, weights: Floats, graph: Graph, last_se
         start[vertex] += start[vertex - 1]
     for edge in range(len(tails)):
         for tail, head in ((tails[edge], heads[edge]), (heads[edge], tails[edge])):
-            graph.head[start[tail + 1]], graph.weight[start[tail + 1]] = head, weights[edge]
+            graph.head[start[tail + 1]] = head
+            graph.weight[start[tail + 1]] = weights[edge]
             start[tail + 1] += 1
     kept, begin = 0, 0
     for vertex in range(len(last_seen_from)):
@@ -41,4 +44,5 @@ def _sort_edges(tails: Ints, heads: Ints, weights: Floats, graph: Graph, last_se
             graph.head[kept], graph.weight[kept] = head, graph.weight[edge]
             kept += last_seen_from[head] != vertex
             last_seen_from[head] = vertex
-        begin, start[vertex + 1] = start[vertex + 1], kept
+        begin = start[vertex + 1]
+        start[vertex + 1] = kept

@@ -6,12 +6,24 @@ import numpy as np
 
 from asel.problems import jit
 from asel.problems.tsp import rounding
-from asel.problems.tsp.algorithms import christofides, construct, lin_kernighan, nearby, one_tree, segments, spanning
+from asel.problems.tsp.algorithms import (
+    christofides,
+    construct,
+    lin_kernighan,
+    nearby,
+    needs_symmetry,
+    one_tree,
+    segments,
+    spanning,
+)
 from asel.problems.tsp.algorithms.kicks import kick_and_descend
 from asel.problems.tsp.instance import GEO, GREAT_CIRCLE, UNROUNDED, Instance, Tour
 
 _PREPARED_PER_SECOND = 30_000  # cities for which Christofides' start and α-nearness repay their time, given a second
 _MOST_REPEATS = 2000  # cities in the place of another; searches among more of them take quadratic time
+_CANDIDATES = 5  # edges at each city that a chain may add
+_DEEPEST = 29  # edges that a chain may remove
+_CITIES_PER_LOOK = 200  # a descent looks at the clock after so many
 _CELL = 1 / 3  # whole weights cannot tell apart the cities in a square of this side
 
 
@@ -20,30 +32,45 @@ def _neighbour_count(n: int) -> int:
     return max(12, 22_500 // n)
 
 
+@needs_symmetry
 def two_opt(instance: Instance) -> Tour:
     """From the greedy tour, reverse stretches until no exchange with a near neighbour helps."""
-    tour, n = construct.greedy(instance), instance.size
+    tour = construct.greedy(instance)
+    n = instance.size
     if n < 4:
         return tour
-    state = lin_kernighan.search(instance, tour, np.zeros(n), *nearby.neighbours(instance, _neighbour_count(n)), 2)
-    while lin_kernighan.descend(instance.cities, state, -1):  # don't-look bits can miss a move, so look again
+    state = lin_kernighan.search(instance, tour, nearby.neighbours(instance, _neighbour_count(n)), deepest=2)
+    # Don't-look bits can miss a move, so look again.
+    while lin_kernighan.descend(instance.cities, state, lin_kernighan.UNLIMITED):
         lin_kernighan.wake_all(instance.cities, state)
     return state.cycle.order.astype(np.int64)
 
 
 def or_opt(instance: Instance) -> Tour:
     """From the greedy tour, or nearest neighbour's if asymmetric, move one to three cities until no move helps."""
-    tour, n = (construct.greedy if instance.symmetric else construct.nearest_neighbor)(instance), instance.size
+    n = instance.size
+    tour = construct.greedy(instance) if instance.symmetric else construct.nearest_neighbor(instance)
     before, after = np.empty((2, n), np.int64)
     before[tour], after[tour] = np.roll(tour, 1), np.roll(tour, -1)
-    near, epsilon = nearby.neighbours(instance, _neighbour_count(n))[0], 1e-9 * instance.length(tour) / n
-    segments.move_all(instance.cities, near, instance.symmetric, epsilon, before, after, np.ones(n, bool), tour)
+    near, _ = nearby.neighbours(instance, _neighbour_count(n))
+    segments.move_all(
+        instance.cities,
+        near,
+        may_turn=instance.symmetric,
+        epsilon=1e-9 * instance.length(tour) / n,
+        before=before,
+        after=after,
+        look=np.ones(n, bool),
+        tour=tour,
+    )
     return tour
 
 
+@needs_symmetry
 def lk(instance: Instance, seed: int, *, seconds: float = np.inf, kicks: int = 0) -> Tour:
     """Iterated Lin–Kernighan for so many `seconds` or `kicks`. With neither: three kicks a city, within bounds."""
-    deadline, n = jit.clock() + seconds, instance.size
+    deadline = jit.clock() + seconds
+    n = instance.size
     if instance.points is not None:
         cell = 0.0 if instance.cities.metric in (UNROUNDED, GEO, GREAT_CIRCLE) else _CELL
         first, place_of = rounding.places(instance.points, cell)
@@ -62,38 +89,49 @@ def _search(instance: Instance, seed: int, seconds: float, deadline: float, kick
     if n <= _PREPARED_PER_SECOND * seconds:
         tree = spanning.minimum_tree(instance)
         tour = christofides.from_tree(instance, tree)
-        ascent = one_tree.relax(instance, tree, tour, 50, 0.15 * seconds)
-        state = lin_kernighan.search(instance, tour, ascent.toll, *one_tree.candidates(ascent, 5), 29)
+        ascent = one_tree.relax(instance, tree, tour, steps=50, seconds=0.15 * seconds)
+        candidates = one_tree.candidates(ascent, _CANDIDATES)
+        state = lin_kernighan.search(instance, tour, candidates, deepest=_DEEPEST, potential=ascent.potential)
     else:
-        near = nearby.neighbours(instance, 5)
-        state = lin_kernighan.search(instance, construct.greedy_on_neighbours(instance, *near), np.zeros(n), *near, 29)
+        candidates = nearby.neighbours(instance, _CANDIDATES)
+        tour = construct.greedy_on_neighbours(instance, *candidates)
+        state = lin_kernighan.search(instance, tour, candidates, deepest=_DEEPEST)
         _descend(instance, state._replace(deepest=3), deadline)  # short chains gain the most in a second
         lin_kernighan.wake_all(instance.cities, state)
     _descend(instance, state, deadline)
-    lin_kernighan.settle(instance.cities, state, True)
+    lin_kernighan.settle(instance.cities, state, keep=True)
     total = kicks or (np.inf if seconds < np.inf else min(max(3 * n, 2000), 100_000))
     return _iterate(instance, state, total, deadline, jit.random_state(seed))
 
 
 def _descend(instance: Instance, state: lin_kernighan.ChainSearch, deadline: float) -> None:
-    while state.waiting[-1] < state.waiting[-2] and jit.clock() < deadline:
-        lin_kernighan.descend(instance.cities, state, 200)
+    while lin_kernighan.has_waiting(state) and jit.clock() < deadline:
+        lin_kernighan.descend(instance.cities, state, _CITIES_PER_LOOK)
 
 
 def _iterate(
     instance: Instance, state: lin_kernighan.ChainSearch, total: float, deadline: float, random: jit.Random
 ) -> Tour:
     """Longer tours are accepted too, less and less, where there are enough kicks for each city to recover."""
-    began, n, best = jit.clock(), instance.size, state.cycle.order.astype(np.int64)
-    edge, done, gain, best_gain = instance.length(best) / n, 0, 0.0, 0.0
-    while (now := jit.clock()) < deadline and (progress := max(done / total, (now - began) / (deadline - began))) < 1:
+    began = jit.clock()
+    n = instance.size
+    best = state.cycle.order.astype(np.int64)
+    mean_edge = instance.length(best) / n
+    done = 0
+    gain = 0.0
+    best_gain = 0.0
+    while (now := jit.clock()) < deadline:
+        progress = max(done / total, (now - began) / (deadline - began))
+        if progress >= 1:
+            break
         kicks_per_city = done / progress / n if progress else 0.0
-        slack = edge * min(1.5, kicks_per_city / 3) * max(0.0, 1 - progress / 0.9)
+        slack = mean_edge * min(1.5, kicks_per_city / 3) * max(0.0, 1 - progress / 0.9)
         batch = int(min(total - done, 40))
         gain += kick_and_descend(instance.cities, state, batch, slack, random)
         done += batch
         if gain > best_gain:
-            best_gain, best[:] = gain, state.cycle.order
+            best_gain = gain
+            best[:] = state.cycle.order
     return best
 
 

@@ -18,50 +18,65 @@ def kick_and_descend(cities: Cities, state: ChainSearch, kicks: int, slack: floa
     total = 0.0
     for _ in range(kicks):
         _choose_edges(cities, state, random)
-        gain = _double_bridge(cities, state) + lin_kernighan.descend(cities, state, -1)
+        gain = _double_bridge(cities, state)
+        gain += lin_kernighan.descend(cities, state, lin_kernighan.UNLIMITED)
         keep = gain >= -state.epsilon - slack * jit.uniform(random)
-        total += gain * keep
+        if keep:
+            total += gain
         lin_kernighan.settle(cities, state, keep)
     return total
 
 
 @jit.inline
+def _excess(state: ChainSearch, city: int) -> float:
+    """How much dearer one of the city's tour edges is than its cheapest candidate."""
+    return state.link_cost[city, 1] - state.candidate_cost[city, 0]
+
+
+@jit.inline
 def _choose_edges(cities: Cities, state: ChainSearch, random: jit.Random) -> None:
     """Put four distinct tour edges into the cycle's `ends`, in tour order."""
-    order, place, ends, n = state.cycle.order, state.cycle.place, state.cycle.ends, cities.n
+    order = state.cycle.order
+    place = state.cycle.place
+    ends = state.cycle.ends
+    n = cities.n
     city = jit.below(random, n)
     for _ in range(_RIVALS):
         rival = jit.below(random, n)
-        if state.refund[rival, 1] - state.prices[rival, 0] > state.refund[city, 1] - state.prices[city, 0]:
+        if _excess(state, rival) > _excess(state, city):
             city = rival
     for edge in range(4):
         if edge == 2 and jit.uniform(random) < _LEAP_SHARE:
             city = order[(place[city] + int(n ** jit.uniform(random))) % n]
         for _ in range(_STRIDE if edge else 0):
             rank = jit.below(random, state.heads.shape[1])
-            city = state.heads[city, rank] if state.prices[city, rank] < np.inf else city
+            city = state.heads[city, rank] if state.candidate_cost[city, rank] < np.inf else city
         while state.is_touched[city]:
             city = order[place[city] + 1 - n]
-        state.is_touched[city], slot = True, 2 * edge
+        state.is_touched[city] = True
+        slot = 2 * edge
         while slot and place[ends[slot - 2]] > place[city]:
-            ends[slot], slot = ends[slot - 2], slot - 2
+            ends[slot] = ends[slot - 2]
+            slot -= 2
         ends[slot] = city
     for end in range(0, 8, 2):
-        state.is_touched[ends[end]], ends[end + 1] = False, order[place[ends[end]] + 1 - n]
+        state.is_touched[ends[end]] = False
+        ends[end + 1] = order[place[ends[end]] + 1 - n]
 
 
 @jit.inline
 def _double_bridge(cities: Cities, state: ChainSearch) -> float:
     """Swap the four edges in the one way that no sequential exchange undoes. The gain is mostly negative."""
-    cycle, gain = state.cycle, 0.0
+    cycle = state.cycle
+    gain = 0.0
     for end in range(0, 8, 2):
         partner = (end + 5) % 8
         cycle.joined[end], cycle.joined[partner] = partner, end
-        gain += weight(cities, cycle.ends[end], cycle.ends[end + 1]) - weight(
-            cities, cycle.ends[end], cycle.ends[partner]
-        )
-    exchange.is_tour(cycle, 4, 0)
-    exchange.make(cycle, 4)
+        removed = weight(cities, cycle.ends[end], cycle.ends[end + 1])
+        added = weight(cities, cycle.ends[end], cycle.ends[partner])
+        gain += removed - added
+    exchange.is_tour(cycle, edges=4, settled=0)
+    exchange.make(cycle, edges=4)
     for city in cycle.ends[:8]:
         lin_kernighan.wake(cities, state, city)
     return gain

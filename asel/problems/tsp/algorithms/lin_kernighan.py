@@ -13,38 +13,63 @@ from asel.problems import jit
 from asel.problems.tsp.algorithms import exchange
 from asel.problems.tsp.instance import Cities, Instance, Tour, weight
 
+UNLIMITED = -1  # as the budget of a descent
+_PUT, _TAKEN = -2, -1
+
 
 class ChainSearch(NamedTuple):
     cycle: exchange.Cycle
-    toll: Floats
+    potential: Floats  # by city; an edge's cost is its weight plus the node potentials of its ends
     heads: Ints  # (n, candidates): the edges that may be added, cheapest first
-    prices: Floats  # their weights with tolls
+    candidate_cost: Floats  # (n, candidates): the costs of those edges
     link: Ints  # (n, 2): the neighbours in the tour
-    refund: Floats  # (n, 2): what removing those edges gains; -inf while the chain has removed one
+    link_cost: Floats  # (n, 2): the costs of those edges; -inf while the chain has removed one
     kept_link: Ints  # the neighbours in the tour last kept, or -1 before there is one
-    waiting: Ints  # a ring of the cities still to look at; the last two entries count those put in and taken out
+    waiting: Ints  # a ring of the cities still to look at, then two counters, at _PUT and _TAKEN
     is_waiting: Bools
     touched: Ints  # the cities whose links changed since the last keep; the last entry counts them
     is_touched: Bools
-    gain: Floats  # by the number of edges removed: the chain's gain before it is closed
-    cursor: Ints  # likewise: the next candidate and side to try
-    removed: Floats  # likewise: the refund of the edge removed next, to put back
-    best_ends: Ints
+    # The next three are indexed by the chain's depth, which is the number of edges that it has removed.
+    gain: Floats  # the chain's gain before it is closed
+    next_choice: Ints  # where backtracking resumes: 2 × the candidate's rank + the side
+    removed_cost: Floats  # the cost of the edge removed at this depth, to put back
+    best_ends: Ints  # the ends of the most promising chain
     deepest: int  # the most edges that a chain removes
     epsilon: float
 
 
-def search(instance: Instance, tour: Tour, toll: Floats, heads: Ints, prices: Floats, deepest: int) -> ChainSearch:
-    n, depth = instance.size, exchange.MAX_EDGES + 1
-    link, kept_link = np.full((2, n, 2), -1)
+def search(
+    instance: Instance, tour: Tour, candidates: tuple[Ints, Floats], *, deepest: int, potential: Floats | None = None
+) -> ChainSearch:
+    """A search from `tour` with every city waiting. `candidates` are heads and edge costs, cheapest first."""
+    n = instance.size
+    depths = exchange.MAX_EDGES + 1
+    heads, costs = candidates
     state = ChainSearch(
-        exchange.cycle(tour), toll, heads, prices, link, np.empty((n, 2)), kept_link,
-        np.zeros(n + 2, np.int64), np.zeros(n, bool), np.zeros(n + 1, np.int64), np.zeros(n, bool),
-        np.empty(depth), np.empty(depth, np.int64), np.empty(depth), np.empty(2 * depth, np.int64),
-        deepest, 1e-9 * instance.length(tour) / n,
-    )  # fmt: skip
+        cycle=exchange.cycle(tour),
+        potential=np.zeros(n) if potential is None else potential,
+        heads=heads,
+        candidate_cost=costs,
+        link=np.full((n, 2), -1),
+        link_cost=np.empty((n, 2)),
+        kept_link=np.full((n, 2), -1),
+        waiting=np.zeros(n + 2, np.int64),
+        is_waiting=np.zeros(n, bool),
+        touched=np.zeros(n + 1, np.int64),
+        is_touched=np.zeros(n, bool),
+        gain=np.empty(depths),
+        next_choice=np.empty(depths, np.int64),
+        removed_cost=np.empty(depths),
+        best_ends=np.empty(2 * depths, np.int64),
+        deepest=deepest,
+        epsilon=1e-9 * instance.length(tour) / n,
+    )
     wake_all(instance.cities, state)
     return state
+
+
+def has_waiting(state: ChainSearch) -> bool:
+    return state.waiting[_TAKEN] < state.waiting[_PUT]
 
 
 @jit.kernel
@@ -54,16 +79,17 @@ def wake_all(cities: Cities, state: ChainSearch) -> None:
 
 
 @jit.inline
-def _price(cities: Cities, state: ChainSearch, tail: int, head: int) -> float:
-    return weight(cities, tail, head) + state.toll[np.uint64(tail)] + state.toll[np.uint64(head)]
+def _edge_cost(cities: Cities, state: ChainSearch, tail: int, head: int) -> float:
+    return weight(cities, tail, head) + state.potential[np.uint64(tail)] + state.potential[np.uint64(head)]
 
 
 @jit.inline
 def _relink(cities: Cities, state: ChainSearch, city: int) -> None:
-    order, place = state.cycle.order, state.cycle.place[city]
+    order = state.cycle.order
+    place = state.cycle.place[city]
     state.link[city, 0], state.link[city, 1] = order[place - 1], order[place + 1 - cities.n]
     for side in range(2):
-        state.refund[city, side] = _price(cities, state, city, state.link[city, side])
+        state.link_cost[city, side] = _edge_cost(cities, state, city, state.link[city, side])
 
 
 @jit.inline
@@ -71,18 +97,21 @@ def wake(cities: Cities, state: ChainSearch, city: int) -> None:
     """Take note that the city's neighbours have changed, and clear its don't-look bit."""
     _relink(cities, state, city)
     if not state.is_waiting[city]:
-        state.waiting[state.waiting[-2] % cities.n], state.is_waiting[city] = city, True
-        state.waiting[-2] += 1
+        state.waiting[state.waiting[_PUT] % cities.n] = city
+        state.is_waiting[city] = True
+        state.waiting[_PUT] += 1
     if not state.is_touched[city]:
-        state.touched[state.touched[-1]], state.is_touched[city] = city, True
+        state.touched[state.touched[-1]] = city
+        state.is_touched[city] = True
         state.touched[-1] += 1
 
 
 @jit.inline
-def _mark(state: ChainSearch, edge: int, refund: float) -> None:
+def _set_cost(state: ChainSearch, edge: int, cost: float) -> None:
+    """Write the cost of the chain's removed edge number `edge` at both its ends."""
     one, other = np.uint64(state.cycle.ends[2 * edge]), np.uint64(state.cycle.ends[2 * edge + 1])
-    state.refund[one, np.uint64(state.link[one, 1] == state.cycle.ends[2 * edge + 1])] = refund
-    state.refund[other, np.uint64(state.link[other, 1] == state.cycle.ends[2 * edge])] = refund
+    state.link_cost[one, np.uint64(state.link[one, 1] == state.cycle.ends[2 * edge + 1])] = cost
+    state.link_cost[other, np.uint64(state.link[other, 1] == state.cycle.ends[2 * edge])] = cost
 
 
 @jit.inline
@@ -101,13 +130,22 @@ def _extend(cities: Cities, state: ChainSearch, fixed: int, most: int) -> tuple[
     Returns the length and gain of the first chain that closes into a shorter tour. Failing that, the gain is 0
     and the length is that of the most promising chain that could close, left in `ends`, or 0 if there is none.
     """
-    cycle, gain, cursor, ends = state.cycle, state.gain, state.cursor, state.cycle.ends
-    edges, settled, promise, cursor[fixed] = fixed, 0, 0.0, 0
+    cycle = state.cycle
+    gain = state.gain
+    next_choice = state.next_choice
+    ends = state.cycle.ends
+    edges = fixed
+    settled = 0
+    promise = 0.0
+    next_choice[fixed] = 0
     while edges >= fixed:
-        loose, so_far, choice = np.uint64(ends[2 * edges - 1]), gain[edges], cursor[edges]
+        loose = np.uint64(ends[2 * edges - 1])
+        so_far = gain[edges]
+        choice = next_choice[edges]
         while choice < 2 * state.heads.shape[1]:
             rank, side = np.uint64(choice >> 1), np.uint64(choice & 1)
-            opened, head = so_far - state.prices[loose, rank], state.heads[loose, rank]
+            opened = so_far - state.candidate_cost[loose, rank]
+            head = state.heads[loose, rank]
             if opened <= state.epsilon:
                 choice = 2 * state.heads.shape[1]
                 break
@@ -115,28 +153,36 @@ def _extend(cities: Cities, state: ChainSearch, fixed: int, most: int) -> tuple[
                 choice += 2
                 continue
             choice += 1
-            freed, refund = state.link[np.uint64(head), side], state.refund[np.uint64(head), side]
-            if refund == -np.inf:
+            freed = state.link[np.uint64(head), side]
+            freed_cost = state.link_cost[np.uint64(head), side]
+            if freed_cost == -np.inf:
                 continue
-            ends[2 * edges], ends[2 * edges + 1], settled = head, freed, min(settled, edges)
-            closed = opened + refund - _price(cities, state, freed, ends[0])
-            outlook = opened + refund - state.prices[np.uint64(freed), 0]
+            ends[2 * edges], ends[2 * edges + 1] = head, freed
+            settled = min(settled, edges)
+            closed = opened + freed_cost - _edge_cost(cities, state, freed, ends[0])
+            outlook = opened + freed_cost - state.candidate_cost[np.uint64(freed), 0]
             if closed > state.epsilon or (edges + 1 == most and outlook > promise):
-                closes, settled = _closes(cycle, edges + 1, settled), edges + 1
+                closes = _closes(cycle, edges + 1, settled)
+                settled = edges + 1
                 if closes and closed > state.epsilon:
                     return edges + 1, closed
                 if closes:
-                    promise, gain[-1] = outlook, opened + refund
+                    promise = outlook
+                    gain[-1] = opened + freed_cost
                     for end in range(2 * fixed, 2 * most):
                         state.best_ends[end] = ends[end]
             if edges + 1 < most and outlook > 0:
-                cursor[edges], gain[edges + 1], state.removed[edges] = choice, opened + refund, refund
-                _mark(state, edges, -np.inf)
+                next_choice[edges] = choice
+                gain[edges + 1] = opened + freed_cost
+                state.removed_cost[edges] = freed_cost
+                _set_cost(state, edges, -np.inf)
                 edges += 1
-                loose, so_far, choice = np.uint64(freed), gain[edges], 0
+                loose = np.uint64(freed)
+                so_far = gain[edges]
+                choice = 0
         edges -= 1
         if edges >= fixed:
-            _mark(state, edges, state.removed[edges])
+            _set_cost(state, edges, state.removed_cost[edges])
     if promise == 0:
         return 0, 0.0
     for end in range(2 * fixed, 2 * most):
@@ -151,24 +197,30 @@ def descend(cities: Cities, state: ChainSearch, budget: int) -> float:
 
     A chain is searched in full for its first three edges, then for two more at a time.
     """
-    cycle, total = state.cycle, 0.0
+    cycle = state.cycle
+    total = 0.0
     for end in range(1, 2 * exchange.MAX_EDGES - 1, 2):
         cycle.joined[end], cycle.joined[end + 1] = end + 1, end
-    while budget and state.waiting[-1] < state.waiting[-2]:
-        city, budget = state.waiting[state.waiting[-1] % cities.n], budget - 1
-        state.waiting[-1] += 1
+    while budget and state.waiting[_TAKEN] < state.waiting[_PUT]:
+        city = state.waiting[state.waiting[_TAKEN] % cities.n]
+        budget -= 1
+        state.waiting[_TAKEN] += 1
         state.is_waiting[city] = False
         for side in range(2):
             other = state.link[city, side]
             # A chain that starts by removing an edge of the kept tour has most likely been tried.
             if other == state.kept_link[city, 0] or other == state.kept_link[city, 1]:
                 continue
-            cycle.ends[0], cycle.ends[1], state.gain[1] = city, other, state.refund[city, side]
-            marked, reached, gained, most = 0, 1, 0.0, min(3, state.deepest)
+            cycle.ends[0], cycle.ends[1] = city, other
+            state.gain[1] = state.link_cost[city, side]
+            marked = 0
+            reached = 1
+            gained = 0.0
+            most = min(3, state.deepest)
             while reached and not gained and most <= state.deepest:
                 for edge in range(marked, reached):
-                    state.removed[edge] = _price(cities, state, cycle.ends[2 * edge], cycle.ends[2 * edge + 1])
-                    _mark(state, edge, -np.inf)
+                    state.removed_cost[edge] = _edge_cost(cities, state, cycle.ends[2 * edge], cycle.ends[2 * edge + 1])
+                    _set_cost(state, edge, -np.inf)
                 marked = reached
                 reached, gained = _extend(cities, state, marked, most)
                 most += 2
@@ -181,7 +233,7 @@ def descend(cities: Cities, state: ChainSearch, budget: int) -> float:
                 total += gained
                 break
             for edge in range(marked):
-                _mark(state, edge, state.removed[edge])
+                _set_cost(state, edge, state.removed_cost[edge])
     return total
 
 

@@ -9,6 +9,7 @@ from asel.arrays import Floats, Ints
 from asel.problems import jit
 from asel.problems.tsp.instance import MATRIX, Cities, Instance, reach, weight
 
+NO_CITY = -1
 _LEAF_SIZE = 24
 
 
@@ -29,19 +30,27 @@ class Index(NamedTuple):
 def index(instance: Instance, answers: int = 1) -> Index:
     n = instance.size
     leaves = 1 if instance.points is None else 1 << ((n - 1) // _LEAF_SIZE).bit_length()
-    start, stop, lowest = np.empty((3, 2 * leaves), np.int64)
+    nodes = 2 * leaves
     built = Index(
-        np.arange(n), start, stop, lowest, np.empty((2 * leaves, 6)), np.empty(n, np.int64),
-        np.empty(128, np.int64), np.empty(answers, np.int64), np.empty(answers),
-    )  # fmt: skip
-    _build(instance.cities, built, np.empty(n))
+        members=np.arange(n),
+        start=np.empty(nodes, np.int64),
+        stop=np.empty(nodes, np.int64),
+        lowest=np.empty(nodes, np.int64),
+        box=np.empty((nodes, 6)),
+        leaf_of=np.empty(n, np.int64),
+        pending=np.empty(128, np.int64),
+        found=np.empty(answers, np.int64),
+        cost=np.empty(answers),
+    )
+    _build(instance.cities, built, keys=np.empty(n))
     return built
 
 
 def neighbours(instance: Instance, count: int) -> tuple[Ints, Floats]:
     """Each city's nearest others and their weights, both (n, count), nearest first and ties to the lowest."""
     count = min(count, instance.size - 1)
-    nearest, weights = np.empty((instance.size, count), np.int64), np.empty((instance.size, count))
+    nearest = np.empty((instance.size, count), np.int64)
+    weights = np.empty((instance.size, count))
     _list_neighbours(instance.cities, index(instance, count), nearest, weights)
     return nearest, weights
 
@@ -49,18 +58,21 @@ def neighbours(instance: Instance, count: int) -> tuple[Ints, Floats]:
 def around(instance: Instance) -> Ints:
     """(n, 8): each point's nearest in every octant around it, or -1. These edges leave a cluster on all its sides."""
     nearest = np.full((instance.size, 8), -1)
-    _list_around(instance.cities, index(instance), nearest, np.empty(8))
+    _list_around(instance.cities, index(instance), nearest, least=np.empty(8))
     return nearest
 
 
 @jit.kernel
 def _list_around(cities: Cities, index: Index, nearest: Ints, least: Floats) -> None:
-    box, pending, leaves = index.box, index.pending, len(index.start) // 2
+    box = index.box
+    pending = index.pending
+    leaves = len(index.start) // 2
     for city in index.members:
         x, y, z = cities.x[city], cities.y[city], cities.z[city]
         for octant in range(8):
             least[octant] = np.inf
-        climbed, waiting = index.leaf_of[city], 1
+        climbed = index.leaf_of[city]
+        waiting = 1
         pending[0] = climbed
         while waiting or climbed > 1:
             node, waiting, climbed = _next_node(pending, waiting, climbed)
@@ -75,9 +87,11 @@ def _list_around(cities: Cities, index: Index, nearest: Ints, least: Floats) -> 
                 continue
             for other in index.members[index.start[node] : index.stop[node]]:
                 dx, dy, dz = cities.x[other] - x, cities.y[other] - y, cities.z[other] - z
-                octant, apart = 4 * (dz > 0) + 2 * (dy > 0) + (dx > 0), dx * dx + dy * dy + dz * dz
+                octant = 4 * (dz > 0) + 2 * (dy > 0) + (dx > 0)
+                apart = dx * dx + dy * dy + dz * dz
                 if apart < least[octant] and other != city:
-                    least[octant], nearest[city, octant] = apart, other
+                    least[octant] = apart
+                    nearest[city, octant] = other
 
 
 @jit.inline
@@ -97,14 +111,16 @@ def _push_children(index: Index, node: int, waiting: int, x: float, y: float, z:
 @jit.kernel
 def _list_neighbours(cities: Cities, index: Index, nearest: Ints, weights: Floats) -> None:
     for city in index.members:
-        search(cities, index, city, -1, -1, -1, 0.0)
+        closest(cities, index, city, floor=0.0)
         for rank in range(nearest.shape[1]):
-            nearest[city, rank], weights[city, rank] = index.found[rank], index.cost[rank]
+            nearest[city, rank] = index.found[rank]
+            weights[city, rank] = index.cost[rank]
 
 
 @jit.kernel
 def _build(cities: Cities, index: Index, keys: Floats) -> None:
-    members, leaves = index.members, len(index.start) // 2
+    members = index.members
+    leaves = len(index.start) // 2
     index.start[1], index.stop[1] = 0, cities.n
     for node in range(1, 2 * leaves):
         start, stop = index.start[node], index.stop[node]
@@ -133,17 +149,19 @@ def _build(cities: Cities, index: Index, keys: Floats) -> None:
         members[index.stop[leaf]] = city
         index.stop[leaf] += 1
     for node in range(2 * leaves - 1, 0, -1):
-        below = (
-            members[index.start[node]] if node >= leaves else min(index.lowest[2 * node], index.lowest[2 * node + 1])
-        )
-        index.lowest[node] = below
+        if node >= leaves:
+            index.lowest[node] = members[index.start[node]]
+        else:
+            index.lowest[node] = min(index.lowest[2 * node], index.lowest[2 * node + 1])
 
 
 @jit.kernel
 def _partition(members: Ints, keys: Floats, first: int, last: int, middle: int) -> None:
     """Quickselect: afterwards no key before `middle` exceeds one from it on."""
     while first < last:
-        pivot, left, right = keys[middle], first, last
+        pivot = keys[middle]
+        left = first
+        right = last
         while left <= right:
             while keys[left] < pivot:
                 left += 1
@@ -182,8 +200,30 @@ def square_to_box(box: Floats, node: int, x: float, y: float, z: float) -> float
 
 
 @jit.inline
-def search(cities: Cities, index: Index, tail: int, head: int, above: int, excluded: int, floor: float) -> None:
-    """Find the remaining cities cheapest to reach from `tail`, or to visit between it and `head` if that is not -1.
+def closest(cities: Cities, index: Index, city: int, floor: float) -> tuple[int, float]:
+    """The remaining city nearest to `city`, and its weight, which is known to be at least `floor`."""
+    return _search(cities, index, tail=city, head=NO_CITY, above=NO_CITY, excluded=NO_CITY, floor=floor)
+
+
+@jit.inline
+def closest_higher(cities: Cities, index: Index, city: int, excluded: int, floor: float) -> tuple[int, float]:
+    """As `closest`, among the cities with a higher number, other than `excluded`."""
+    return _search(cities, index, tail=city, head=NO_CITY, above=city, excluded=excluded, floor=floor)
+
+
+@jit.inline
+def cheapest_between(cities: Cities, index: Index, tail: int, head: int, floor: float) -> tuple[int, float]:
+    """The remaining city that is cheapest to insert into an edge, and its insertion cost, at least `floor`."""
+    return _search(cities, index, tail=tail, head=head, above=NO_CITY, excluded=NO_CITY, floor=floor)
+
+
+@jit.inline
+def _search(
+    cities: Cities, index: Index, tail: int, head: int, above: int, excluded: int, floor: float
+) -> tuple[int, float]:
+    """Rank the remaining cities by the cost of reaching them from `tail`, or of a visit between it and a `head`.
+
+    Returns the best and its cost; the runners-up are in the index.
 
     Only cities numbered over `above` count, and not `excluded`. Ties go to the lowest city. No cost is under
     `floor`, so a search that meets it may stop: that keeps an instance full of ties from costing cubic time.
@@ -194,30 +234,35 @@ def search(cities: Cities, index: Index, tail: int, head: int, above: int, exclu
         _scan_matrix(cities, index, tail, head, above, excluded, floor)
     else:
         _search_tree(cities, index, tail, head, above, excluded, floor)
+    return index.found[0], index.cost[0]
 
 
 @jit.inline
-def _keep(found: Ints, cost: Floats, city: int, price: float) -> None:
+def _keep(found: Ints, cost: Floats, city: int, edge_cost: float) -> None:
     rank = len(found) - 1
-    while rank and (price < cost[rank - 1] or (price == cost[rank - 1] and city < found[rank - 1])):
+    while rank and (edge_cost < cost[rank - 1] or (edge_cost == cost[rank - 1] and city < found[rank - 1])):
         found[rank], cost[rank] = found[rank - 1], cost[rank - 1]
         rank -= 1
-    found[rank], cost[rank] = city, price
+    found[rank], cost[rank] = city, edge_cost
 
 
 @jit.inline
 def _scan_matrix(cities: Cities, index: Index, tail: int, head: int, above: int, excluded: int, floor: float) -> None:
-    members, first, last = index.members, 0, index.stop[1] if above >= 0 else 0
-    while first < last:
+    members = index.members
+    first = 0
+    last = index.stop[1] if above >= 0 else 0
+    while first < last:  # bisect for the first member over `above`
         middle = (first + last) // 2
         first, last = (middle + 1, last) if members[middle] <= above else (first, middle)
-    leaving, entering, worst = cities.leaving[tail], cities.entering[max(head, 0)], np.inf
+    leaving = cities.leaving[tail]
+    entering = cities.entering[max(head, 0)]
+    worst = np.inf
     direct = leaving[max(head, 0)]
     for slot in range(np.uint64(first), np.uint64(index.stop[1])):
         column = np.uint64(members[slot])
-        price = leaving[column] if head < 0 else leaving[column] + entering[column] - direct
-        if price < worst and members[slot] != tail and members[slot] != excluded:
-            _keep(index.found, index.cost, members[slot], price)
+        edge_cost = leaving[column] if head < 0 else leaving[column] + entering[column] - direct
+        if edge_cost < worst and members[slot] != tail and members[slot] != excluded:
+            _keep(index.found, index.cost, members[slot], edge_cost)
             worst = index.cost[-1]
             if worst <= floor:
                 break
@@ -226,12 +271,14 @@ def _scan_matrix(cities: Cities, index: Index, tail: int, head: int, above: int,
 @jit.inline
 def _search_tree(cities: Cities, index: Index, tail: int, head: int, above: int, excluded: int, floor: float) -> None:
     """Straight-line distances, squared if there is no `head`, rule out most boxes and cities unweighed."""
-    pending, leaves = index.pending, len(index.start) // 2
+    pending = index.pending
+    leaves = len(index.start) // 2
     x, y, z = cities.x[tail], cities.y[tail], cities.z[tail]
     head_x, head_y, head_z = cities.x[head], cities.y[head], cities.z[head]
     direct = weight(cities, tail, head) if head >= 0 else 0.0
     worst, worst_city, radius = np.inf, cities.n, np.inf
-    climbed, waiting = index.leaf_of[tail], 1
+    climbed = index.leaf_of[tail]
+    waiting = 1
     pending[0] = climbed
     while waiting or climbed > 1:
         node, waiting, climbed = _next_node(pending, waiting, climbed)
@@ -252,10 +299,10 @@ def _search_tree(cities: Cities, index: Index, tail: int, head: int, above: int,
                 apart = math.sqrt(apart) + math.sqrt(onward)
             if (apart > radius) | (city <= above) | (city == tail) | (city == excluded):
                 continue
-            price = weight(cities, tail, city)
+            edge_cost = weight(cities, tail, city)
             if head >= 0:
-                price = price + weight(cities, head, city) - direct
-            if price < worst or (price == worst and city < worst_city):
-                _keep(index.found, index.cost, city, price)
+                edge_cost = edge_cost + weight(cities, head, city) - direct
+            if edge_cost < worst or (edge_cost == worst and city < worst_city):
+                _keep(index.found, index.cost, city, edge_cost)
                 worst, worst_city = index.cost[-1], index.found[-1]
                 radius = reach(cities, worst) ** 2 if head < 0 else 2 * reach(cities, (worst + direct) / 2)

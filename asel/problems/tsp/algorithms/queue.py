@@ -15,7 +15,7 @@ class Queue(NamedTuple):
 
 
 def empty(slots: int) -> Queue:
-    queue = Queue(np.full(slots, np.inf), np.arange(slots), np.empty(2 * slots, np.int64))
+    queue = Queue(key=np.full(slots, np.inf), tie=np.arange(slots), winner=np.empty(2 * slots, np.int64))
     rebuild(queue)
     return queue
 
@@ -40,7 +40,8 @@ def rebuild(queue: Queue) -> None:
 @jit.kernel
 def put(queue: Queue, slot: int, key: float) -> None:
     queue.key[slot] = key
-    node, best = len(queue.key) + slot, slot
+    node = len(queue.key) + slot
+    best = slot
     while node > 1:
         best = _better(queue, best, queue.winner[np.uint64(node ^ 1)])
         node >>= 1

@@ -14,8 +14,10 @@ def move_all(
     while True:
         moved = False
         for first in range(cities.n):
+            if not (look[first] or everything):
+                continue
             last = first
-            for _ in range(min(3, cities.n - 2) if look[first] or everything else 0):
+            for _ in range(min(3, cities.n - 2)):
                 look[first] = False
                 gain, tail, turned = _best_place(cities, near, may_turn, before, after, first, last)
                 if gain > epsilon:
@@ -43,7 +45,7 @@ def _best_place(
         - weight(cities, before[first], after[last])
     )
     best, best_tail, best_turned = 0.0, -1, False
-    for turned in range(1 + may_turn):
+    for turned in range(2 if may_turn else 1):
         entry, leaving = (last, first) if turned else (first, last)
         for slot in range(2 * near.shape[1]):
             tail = before[near[leaving, slot >> 1]] if slot & 1 else near[entry, slot >> 1]
@@ -63,11 +65,14 @@ def _best_place(
 @jit.inline
 def _relocate(before: Ints, after: Ints, first: int, last: int, tail: int, turned: bool) -> None:
     """City by city: each goes behind the one before it, or, to turn the segment, right behind `tail`."""
-    city, stop = first, after[last]
+    city = first
+    stop = after[last]
     while city != stop:
         following = after[city]
         after[before[city]], before[following] = following, before[city]
         before[city], after[city] = tail, after[tail]
         before[after[tail]] = city
         after[tail] = city
-        city, tail = following, tail if turned else city
+        if not turned:
+            tail = city
+        city = following

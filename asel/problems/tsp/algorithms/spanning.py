@@ -18,18 +18,30 @@ class Tree(NamedTuple):
 
 def minimum_tree(instance: Instance) -> Tree:
     n = instance.size
-    tree = Tree(np.arange(n), np.zeros(n, np.int64), np.zeros(n))
+    tree = Tree(order=np.arange(n), parent=np.zeros(n, np.int64), weight=np.zeros(n))
     if instance.points is None:
-        _grow_in_matrix(instance.cities.leaving, tree, np.full(n, np.inf))
+        _grow_in_matrix(instance.cities.leaving, tree, distance=np.full(n, np.inf))
     else:
-        _grow_in_space(instance.cities, nearby.index(instance), queue.empty(n), tree, np.zeros(n, np.int64))
+        _grow_in_space(instance.cities, nearby.index(instance), queue.empty(n), tree, partner=np.zeros(n, np.int64))
     return tree
+
+
+def weights_in(instance: Instance, tree: Tree, cities: Ints) -> Floats:
+    """`Tree.weight` for `instance`, from the tree of a copy whose city i is `cities[i]`."""
+    parent = np.empty_like(cities)
+    parent[cities] = cities[tree.parent]
+    # Root it at city 0, by turning round the path from there to the copy's root.
+    path = [0]
+    while path[-1] != cities[0]:
+        path.append(parent[path[-1]])
+    parent[path] = [0, *path[:-1]]
+    return instance.weights(parent, np.arange(instance.size))
 
 
 def depth_first(tree: Tree) -> Ints:
     """The cities in an order that keeps every subtree together, and so neighbours close."""
     position = np.zeros_like(tree.order)
-    _number_depth_first(tree, np.ones_like(position), position)
+    _number_depth_first(tree, size=np.ones_like(position), position=position)
     return np.argsort(position)
 
 
@@ -38,15 +50,19 @@ def _grow_in_matrix(weights: Floats, tree: Tree, distance: Floats) -> None:
     """`distance[slot]` is from the tree to order[slot], for the cities not yet in it."""
     order = tree.order
     for size in range(1, len(order)):
-        added, best, least = order[size - 1], np.uint64(size), np.inf
+        added = order[size - 1]
+        best = np.uint64(size)
+        least = np.inf
         row = weights[added]
         for slot in range(np.uint64(size), np.uint64(len(order))):
             city = np.uint64(order[slot])
             if row[city] < distance[slot]:
-                distance[slot], tree.parent[city] = row[city], added
+                distance[slot] = row[city]
+                tree.parent[city] = added
             if distance[slot] < least:
                 best, least = np.uint64(slot), distance[slot]
-        order[size], order[best], distance[best] = order[best], order[size], distance[size]
+        order[size], order[best] = order[best], order[size]
+        distance[best] = distance[size]
         tree.weight[order[size]] = least
 
 
@@ -60,11 +76,12 @@ def _grow_in_space(cities: Cities, index: nearby.Index, offers: queue.Queue, tre
         city = queue.first(offers)
         other = partner[city]
         if offers.tie[other] < 0 or other == 0:
-            nearby.search(cities, index, city, -1, -1, -1, offers.key[city])
-            partner[city] = index.found[0]
-            queue.put(offers, city, index.cost[0])
+            partner[city], cost = nearby.closest(cities, index, city, floor=offers.key[city])
+            queue.put(offers, city, cost)
         else:
-            tree.order[size], tree.parent[other], tree.weight[other] = other, city, offers.key[city]
+            tree.order[size] = other
+            tree.parent[other] = city
+            tree.weight[other] = offers.key[city]
             nearby.remove(index, other)
             offers.tie[other] = -size  # marks it as in the tree, and lets the newest city win ties
             queue.put(offers, other, 0.0)
