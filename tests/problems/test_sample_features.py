@@ -15,9 +15,11 @@ PINNED = Path(__file__).with_name("sample_features.csv")
 def test_the_built_in_features_are_those_that_models_were_trained_on(sample):
     with PINNED.open() as stream:
         cells = {row["feature"]: row["value"] for row in csv.DictReader(stream) if row["sample"] == sample}
-    pinned = {name: cell if name == "type" else float(cell) for name, cell in cells.items()}
+    pinned = {
+        name: cell if name == "type" else pytest.approx(float(cell), abs=1e-9, rel=1e-6) for name, cell in cells.items()
+    }
 
-    assert asel.featurize(asel.read(SAMPLES / sample)) == pytest.approx(pinned, rel=1e-6, abs=1e-9), (
+    assert asel.featurize(asel.read(SAMPLES / sample)) == pinned, (
         f"The built-in features of {sample} have changed. If that is intended, raise its problem's entry in "
         "BUILT_IN_VERSIONS in asel/model/storage.py, rebuild the shipped models with `make models`, "
         f"and update {PINNED.name}."
