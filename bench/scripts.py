@@ -20,12 +20,12 @@ STORED = shlex.quote(str(ROOT / "tests" / "format-1"))
 
 
 def start_up(data: Path, folder: Path) -> Rows:
-    """Milliseconds on small inputs, and as a multiple of importing numpy."""
+    """CPU milliseconds on small inputs, and as a multiple of importing numpy."""
     shell(f"asel-featurize {SAMPLE} > towns.csv; asel-solve {SAMPLE}", folder)
     helps = [f"asel-{path.stem[5:].replace('_', '-')} --help" for path in (ROOT / "bin").glob("*.py")]
     commands = {
         "python -c 'import numpy'": "python -c 'import numpy'",
-        "the slowest --help": max(helps, key=lambda command: shell(command, folder, 3).seconds),
+        "the slowest --help": max(helps, key=lambda command: shell(command, folder, 3).cpu_seconds),
         "import runs": f"asel-import runs {STORED}/runs.csv",
         "label": f"asel-label {STORED}/runs.csv",
         "evaluate": f"asel-evaluate {STORED}/predictions.csv --labels {STORED}/labels.csv",
@@ -34,7 +34,7 @@ def start_up(data: Path, folder: Path) -> Rows:
         "solve, one file": f"asel-solve {SAMPLE}",
         "featurize, then predict": f"asel-featurize {SAMPLE} | asel-predict --model tsp",
     }
-    costs = {name: 1000 * shell(command, folder, 9).seconds for name, command in commands.items()}
+    costs = {name: 1000 * shell(command, folder, 9).cpu_seconds for name, command in commands.items()}
     return [
         {"command": name, "ms": ms, "times_numpy": ms / costs["python -c 'import numpy'"]} for name, ms in costs.items()
     ]
