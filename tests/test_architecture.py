@@ -58,9 +58,9 @@ def test_a_folder_imports_only_from_those_below_it(module):
     [
         ("asel", ("asel.cli", "asel_", "bin", "experiments", "bench")),
         ("asel.problems.tsp", ("asel.problems.vrptw",)),
-        ("asel.problems.vrptw", ("asel.problems.tsp",)),
+        ("asel.problems.vrptw", ("asel.problems.tsp.",)),
         *(
-            (f"asel.{name}", ("asel.problems.tsp", "asel.problems.vrptw"))
+            (f"asel.{name}", ("asel.problems.tsp.", "asel.problems.vrptw"))
             for name in ("learn", "running", "report", "stages")
         ),
         ("asel.stages.predict", ("asel.learn", "sklearn", "xgboost", "torch", "numba", "scipy")),

@@ -46,7 +46,7 @@ class _Helper:
     def __init__(self) -> None:
         # The parent's search path, so that the helper finds the same modules, but not a user's own random.py here.
         path = [folder for folder in sys.path if folder]
-        start = f"import sys; sys.path += {path!r}; from asel import worker; worker.serve({os.getpid()})"
+        start = f"import sys; sys.path += {path!r}; from asel.running import worker; worker.serve({os.getpid()})"
         self.process = subprocess.Popen(
             [sys.executable, "-P", "-c", start],
             stdin=subprocess.PIPE,
