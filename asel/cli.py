@@ -44,6 +44,16 @@ def add_jobs(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--scheduler", metavar="ADDRESS", help="run on this Dask cluster instead")
 
 
+def add_portfolio(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--portfolio", metavar="FILE", help="how your solvers are run; or the shipped sat or mip")
+    parser.add_argument("--memory", type=positive, metavar="MB", help="stop a command that uses more")
+
+
+def add_clock(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--clock", choices=("wall", "cpu"), help="what the limit and the seconds count (default: wall)")
+    parser.add_argument("--grace", type=seconds, metavar="S", help="from SIGTERM to SIGKILL (default: 2)")
+
+
 def add_resume(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--resume",
@@ -67,15 +77,17 @@ def _checked(kind: type, valid: Callable[[Any], bool], expected: str) -> Callabl
 seed = _checked(int, lambda value: 0 <= value < 2**31, "a whole number from 0 to 2147483647")
 count = _checked(int, lambda value: 0 < value <= 10**7, "a whole number from 1 to 10000000")
 positive = _checked(float, lambda value: 0 < value < math.inf, "a positive number")
+seconds = _checked(float, lambda value: 0 <= value < math.inf, "a number of seconds")
 fraction = _checked(float, lambda value: 0 < value < 1, "a fraction between 0 and 1")
 
 
-def run(work: Callable[[argparse.Namespace], None], parser: argparse.ArgumentParser, argv: Sequence[str] | None) -> int:
+def run(
+    work: Callable[[argparse.Namespace], int | None], parser: argparse.ArgumentParser, argv: Sequence[str] | None
+) -> int:
     """Bad input is one line and status 2, a closed pipe is quiet, and a bug keeps its traceback."""
     logging.basicConfig(format=f"{parser.prog}: %(message)s")
     try:
-        work(parser.parse_intermixed_args(argv))
-        return 0
+        return work(parser.parse_intermixed_args(argv)) or 0
     except BrokenPipeError:
         status, message = 128 + signal.SIGPIPE, ""
     except KeyboardInterrupt:
@@ -152,8 +164,12 @@ def stream_growing_table(names_of: Callable[[Rows], list[str]], batches: Iterato
 
 
 def _emit(text: str) -> None:
+    write_bytes(text.encode(errors="surrogateescape"))
+
+
+def write_bytes(data: bytes) -> None:
     """In pieces that a kill cannot split, each ending before a comma, so that what was cut off ends in a short row."""
-    data, start = text.encode(errors="surrogateescape"), 0
+    start = 0
     try:
         while start < len(data):
             end = start + select.PIPE_BUF

@@ -10,7 +10,7 @@ import numpy as np
 
 from asel import frames
 from asel.errors import InputError, lookup
-from asel.io import columns
+from asel.io import columns, sheet
 from asel.model import screening, storage
 from asel.model.model import Model
 from asel.running.parallel import Pool
@@ -84,7 +84,7 @@ class Selector:
         labels = frames.to_labels(y, model.algorithms, self.objective, self.limit, {})
         features = frames.to_features(X, model.feature_order)
         frames.require_same_rows(X, y, len(features), len(labels))
-        picks = frames.to_table("X", model.predict(features))
+        picks = sheet.of_columns("X", model.predict(features))
         return -float(outcomes.join(picks, labels).loss.mean())
 
     def cross_validate(
@@ -178,7 +178,7 @@ class Selector:
 
 def scores_by_selector(predictions: columns.Columns, labels: Labels) -> list[dict[str, Any]]:
     """The rows of asel-evaluate --by selector."""
-    scored = outcomes.join(frames.to_table("predictions", predictions), labels)
+    scored = outcomes.join(sheet.of_columns("predictions", predictions), labels)
     return _filled_rows(metrics.by_selector(scored, labels))
 
 
@@ -212,7 +212,7 @@ def load(path: str | Path) -> Selector:
     selector = Selector(
         learner=model.selector,
         objective=model.objective,
-        limit=model.limit,
+        limit=model.limit if model.objective == "time" else None,
         algorithms=model.algorithms,
         level=model.level or Selector.level,
         seed=model.seed,

@@ -5,9 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from asel.arrays import Floats
 from asel.errors import InputError
-from asel.io import columns, csv_reader, numerals, sheet
+from asel.io import columns, csv_reader, sheet
 from asel.io.columns import Text
 from asel.stages import label
 from asel.tables import features, labels, runs
@@ -28,50 +27,19 @@ def named_columns(data: Any, names: Sequence[str] | None, prefix: str) -> dict[s
     return dict(zip(names or (f"{prefix}{number}" for number in range(array.shape[1])), array.T, strict=True))
 
 
-def _is_missing(cell: Any) -> bool:
-    return cell is None or str(cell).strip() in ("", "nan", "<NA>")
-
-
-def _text(column: Any) -> Text:
-    if isinstance(column, Text):
-        return column
-    if (array := np.asarray(column)).dtype.kind in "biuf":
-        return Text.of(numerals.format_each(array))
-    return Text.of("" if _is_missing(cell) else str(cell) for cell in column)
-
-
-def _column(column: Any) -> Text | Floats:
-    """Numbers stay numbers, also where None or pandas' NA stands among them."""
-    if isinstance(column, Text):
-        return column
-    if (array := np.asarray(column)).dtype.kind in "biuf":
-        return array.astype(np.float64)
-    if all(isinstance(cell, float) or _is_missing(cell) for cell in column):
-        return np.array([cell if isinstance(cell, float) else np.nan for cell in column])
-    return _text(column)
-
-
-def to_table(name: str, data: Mapping[str, Any]) -> sheet.Sheet:
-    """An error's place is the row's number, from 0."""
-    cells = {key: _column(column) for key, column in data.items()}
-    if len(lengths := set(map(len, cells.values()))) != 1 or 0 in lengths:
-        raise InputError(f"{name}: needs columns of one length, with at least one row, not of {sorted(lengths)}")
-    return sheet.from_source(sheet.Source(name, delimiter=","), cells, lines=np.arange(lengths.pop()))
-
-
 def _row_names(count: int) -> list[str]:
     return [str(row).zfill(len(str(count))) for row in range(count)]
 
 
 def _instance_column(data: Any) -> list[str] | None:
     named = named_columns(data, None, "")
-    return next((_text(named[name]).tolist() for name in named if csv_reader.fold(name) == "instance"), None)
+    return next((sheet.as_text(named[name]).tolist() for name in named if csv_reader.fold(name) == "instance"), None)
 
 
 def _naming_index(data: Any) -> list[str] | None:
     """A data frame's index, unless it only numbers the rows."""
     if hasattr(data, "iloc") and (data.index.dtype.kind not in "iu" or data.index.name == "instance"):
-        return _text(data.index).tolist()
+        return sheet.as_text(data.index).tolist()
     return None
 
 
@@ -93,7 +61,7 @@ def require_same_rows(x: Any, y: Any, described: int, labelled: int) -> None:
 def to_features(x: Any, names: Sequence[str] | None = None) -> features.Features:
     data = named_columns(x, names, "x")
     first_column = next(iter(data.values()), ())
-    return features.parse(to_table("X", data | {"instance": _row_names(len(first_column))}))
+    return features.parse(sheet.of_columns("X", data | {"instance": _row_names(len(first_column))}))
 
 
 def to_labels(
@@ -107,7 +75,7 @@ def to_labels(
     results = {name: results[name] for name in names or results if csv_reader.fold(name) != "instance"}
     # The space keeps these apart from an algorithm called "group" or "family".
     described = {f" {name}": column for name, column in about.items() if column is not None}
-    wide = to_table("y", results | described)
+    wide = sheet.of_columns("y", results | described)
     row, algorithm = np.divmod(np.arange(len(wide) * len(results)), len(results))
     measured = np.column_stack([wide.numbers(name, infinite=True) for name in results]).ravel()
     solved = np.isfinite(measured)
@@ -121,4 +89,4 @@ def to_labels(
         "objective": Text.filled(objective, len(row)),
         **{name.strip(): wide.columns[name][row] for name in described},
     }
-    return label.from_runs(runs.parse(to_table("y", long)), limit=limit)
+    return label.from_runs(runs.parse(sheet.of_columns("y", long)), limit=limit)

@@ -5,6 +5,7 @@ A --command prints lines of name,value and replaces the built-in features, unles
 In it {path}, {instance} and {seed} are filled in; it never meets a shell.
 
 example:
+  asel-featurize cnf/ --set text > features.csv
   asel-featurize instances.csv --set paper > features.csv
   asel-featurize instances.csv --command 'python graph_features.py {path}' > features.csv
 """
@@ -14,15 +15,17 @@ from argparse import Namespace
 from collections.abc import Sequence
 
 from asel import cli
-from asel.running import commands, inputs
+from asel.running import commands, describing, inputs, portfolio
+from asel.running.describing import FeatureSetup
 from asel.running.parallel import Pool
 from asel.stages import featurize
 
 
 def write_features(args: Namespace) -> None:
-    own = [commands.Command(commands.split(text), args.memory) for text in args.command]
-    setup = featurize.FeatureSetup(args.set or (None if own else "all"), own, args.seed, args.limit)
-    entries = inputs.read(args.instances, built_in=setup.feature_set is not None)
+    solvers = portfolio.load(args.portfolio, needs_solvers=False).overridden(memory=args.memory, limit=args.limit)
+    own = [commands.parse(text) for text in args.command]
+    setup = FeatureSetup.of(solvers, feature_set=args.set, commands=own, seed=args.seed)
+    entries = inputs.read(args.instances, built_in=setup.is_built_in, suffixes=solvers.suffixes)
     batches = featurize.run_in_order(entries, setup, Pool(args.jobs, args.scheduler), args.resume)
     described = featurize.once_described(cli.progress(batches, len(entries)), entries)
     cli.stream_growing_table(featurize.column_names, described)
@@ -30,13 +33,15 @@ def write_features(args: Namespace) -> None:
 
 def main(argv: Sequence[str] | None = None) -> int:
     parser = cli.parser("asel-featurize", __doc__)
-    parser.add_argument("instances", nargs="*", metavar="INSTANCES", help="tables or instance files (default: stdin)")
-    parser.add_argument("--set", choices=("paper", "all"), help="the papers' features, or ours too (the default)")
+    parser.add_argument("instances", nargs="*", metavar="INSTANCES", help="tables, files or folders (default: stdin)")
+    parser.add_argument(
+        "--set", choices=describing.SETS, help="the papers' features, ours too (default), or any text's"
+    )
     parser.add_argument("--command", action="append", default=[], metavar="COMMAND", help="a program of your own")
     parser.add_argument(
         "--limit", type=cli.positive, metavar="S", help="give up on an instance after this many seconds"
     )
-    parser.add_argument("--memory", type=cli.positive, metavar="MB", help="stop a command that uses more")
+    cli.add_portfolio(parser)
     cli.add_resume(parser)
     cli.add_seed(parser)
     cli.add_jobs(parser)

@@ -20,6 +20,7 @@ from functools import partial
 
 from asel import cli, problems
 from asel.errors import InputError
+from asel.running import inputs
 from asel.stages import import_
 from asel.tables import runs
 
@@ -44,7 +45,8 @@ def _import_instances(args: Namespace) -> None:
         customers=args.customers,
         folder=args.dir,
     )
-    table = how.to_columns(cli.progress(args.inputs, len(args.inputs)))
+    listed = inputs.of_files(args.inputs)
+    table = how.to_columns(cli.progress(listed, len(listed)))
     if args.references and references.keys().isdisjoint(table["instance"]):
         cli.say(f"asel-import: {args.references} lists none of these instances")
     cli.write_table(table)

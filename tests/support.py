@@ -67,7 +67,7 @@ def refusal(script, *args, **options):
 
 
 def without_times(found):
-    return [{name: cell for name, cell in row.items() if not name.endswith("seconds")} for row in found]
+    return [{name: cell for name, cell in row.items() if not name.endswith(("seconds", "_mb"))} for row in found]
 
 
 def write(path, text):

@@ -94,7 +94,7 @@ def test_two_processes_compile_at_once_and_only_once_and_off_the_clock(tmp_path)
         [("ok", "964")]
     ] * 3
     assert "compiling" in first[1] + second[1]
-    assert later[1] == ""
+    assert later[1] == "asel-solve: 1 run: 1 ok\n"
 
 
 def test_a_cache_folder_that_cannot_be_written_is_replaced(tmp_path, monkeypatch):

@@ -177,6 +177,37 @@ def from_source(source: Source, columns: Mapping[str, Text | Floats], lines: Int
     return Sheet(columns=dict(columns), sources=[source], source_of=np.zeros(len(lines), np.int64), lines=lines)
 
 
+def _is_missing(cell: Any) -> bool:
+    return cell is None or str(cell).strip() in ("", "nan", "<NA>")
+
+
+def as_text(column: Any) -> Text:
+    if isinstance(column, Text):
+        return column
+    if (array := np.asarray(column)).dtype.kind in "biuf":
+        return Text.of(numerals.format_each(array))
+    return Text.of("" if _is_missing(cell) else str(cell) for cell in column)
+
+
+def _column(column: Any) -> Text | Floats:
+    """Numbers stay numbers, also where None or pandas' NA stands among them."""
+    if isinstance(column, Text):
+        return column
+    if (array := np.asarray(column)).dtype.kind in "biuf":
+        return array.astype(np.float64)
+    if all(isinstance(cell, float) or _is_missing(cell) for cell in column):
+        return np.array([cell if isinstance(cell, float) else np.nan for cell in column])
+    return as_text(column)
+
+
+def of_columns(name: str, data: Mapping[str, Any]) -> Sheet:
+    """An error's place is the row's number, from 0."""
+    cells = {key: _column(column) for key, column in data.items()}
+    if len(lengths := set(map(len, cells.values()))) != 1 or 0 in lengths:
+        raise InputError(f"{name}: needs columns of one length, with at least one row, not of {sorted(lengths)}")
+    return from_source(Source(name, delimiter=","), cells, lines=np.arange(lengths.pop()))
+
+
 def _concatenate(parts: list[Sheet]) -> Sheet:
     names: list[str] = []
     for part in parts:

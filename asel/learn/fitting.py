@@ -129,7 +129,7 @@ def _assemble(recipe: Recipe, encoded: _Encoded, chooser: Chooser, seed: int) ->
         seed=seed,
         objective=labels.objective,
         algorithms=labels.algorithms,
-        limit=float(np.median(labels.limit)) if labels.objective == "time" else None,
+        limit=None if np.isnan(labels.limit).any() else float(np.median(labels.limit)),
         n_train=len(labels),
         encoder=encoded.encoder,
         scaler=encoded.scaler,

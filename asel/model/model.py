@@ -48,13 +48,16 @@ class Model:
         """Each row's best applicable algorithm, and the confidence in it. `x` is encoded and scaled."""
         return self._best(*self.chooser(x, len(self.algorithms)), applicable)
 
+    def ranked(self) -> Ints:
+        return np.arange(len(self.algorithms)) if self.ranking is None else self.ranking
+
     def _best(self, merit: Floats, confidence: Floats, applicable: Bools) -> tuple[Ints, Floats]:
         rows = np.arange(len(merit))
         merit = np.where(applicable, merit, NO_OPINION)
         pick = merit.argmax(axis=1)
         # A chooser may rate none of those that apply: a classifier knows only winners, and a constant only one.
         rated = merit[rows, pick] > NO_OPINION
-        ranking = np.arange(len(self.algorithms)) if self.ranking is None else self.ranking
+        ranking = self.ranked()
         reserve = ranking[applicable[:, ranking].argmax(axis=1)]
         reserve_confidence = 0.0 if self.win_shares is None else self.win_shares[reserve]
         return np.where(rated, pick, reserve), np.where(rated, confidence[rows, pick], reserve_confidence)
@@ -80,6 +83,8 @@ class Model:
             "feature_seconds": paid,
             "presolved": features.presolved & self.pays_for_features,
             "n_train": np.full(count, self.n_train),
+            "objective": Text.filled(self.objective, count),
+            "limit": np.full(count, self.limit or np.nan),
             **self._gaps(x, pick),
             **self._familiarity(features, raw),
         }
@@ -108,7 +113,7 @@ class Model:
         self, scheduler: Scheduler, x: Floats, applicable: Bools, paid: Floats
     ) -> tuple[Ints, Floats, list[Schedule]]:
         """Each row's main algorithm, the confidence in it, and its steps."""
-        left = (scheduler.limit - paid).tolist()
+        left = ((self.limit or scheduler.limit) - paid).tolist()
         barred = [tuple(np.flatnonzero(~row).tolist()) for row in applicable]
         if not isinstance(self.chooser, Blend):
             pick, confidence = self.choose(x, applicable)

@@ -5,8 +5,8 @@ import hashlib
 import inspect
 import logging
 import time
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
@@ -18,14 +18,30 @@ from asel.io import files
 Function = TypeVar("Function", bound=Callable[..., Any])
 Random = NDArray[np.uint64]
 
-# (seconds spent loading and compiling, when the load now under way began); one tuple, as another thread reads it.
-_stopped: tuple[float, float | None] = (0.0, None)
+
+class _Stopwatch:
+    """Seconds that stand still while a kernel loads or compiles."""
+
+    def __init__(self, now: Callable[[], float]) -> None:
+        self.now = now
+        # The seconds left out, and when the pause now under way began; one tuple, as another thread reads it.
+        self.state: tuple[float, float | None] = (0.0, None)
+
+    def __call__(self) -> float:
+        left_out, since = self.state
+        return (since or self.now()) - left_out
+
+    @contextmanager
+    def paused(self) -> Iterator[None]:
+        left_out, began = self.state[0], self.now()
+        self.state = (left_out, began)
+        try:
+            yield
+        finally:
+            self.state = (left_out + self.now() - began, None)
 
 
-def clock() -> float:
-    """Wall-clock seconds that stand still while a kernel loads or compiles."""
-    spent, since = _stopped
-    return (since or time.perf_counter()) - spent
+clock, cpu_clock = _Stopwatch(time.perf_counter), _Stopwatch(time.process_time)
 
 
 class _Kernel:
@@ -56,19 +72,13 @@ class _Kernel:
         return dispatcher
 
     def __call__(self, *args: Any, **keywords: Any) -> Any:
-        global _stopped
         if keywords:
             args = self.signature.bind(*args, **keywords).args
         if not self.loaded:
-            spent = _stopped[0]
-            began = time.perf_counter()
-            _stopped = (spent, began)
-            try:
+            with clock.paused(), cpu_clock.paused():
                 import numba
 
                 self.dispatcher.compile(tuple(map(numba.typeof, args)))
-            finally:
-                _stopped = (spent + time.perf_counter() - began, None)
             self.loaded = True
         return self.dispatcher(*args)
 

@@ -1,169 +1,107 @@
-"""Running a user's own program, within limits and never through a shell."""
+"""A user's own program: its words, how it is run, and what its output means. No shell ever sees it."""
 
 import functools
 import math
 import os
 import re
-import selectors
 import shlex
 import shutil
-import signal
-import subprocess
-import time
-from collections.abc import Mapping, Sequence
-from contextlib import suppress
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass
 from pathlib import Path
 
-import psutil
-
 from asel.errors import InputError
-from asel.running import fingerprints, processes
+from asel.io import numerals
+from asel.running import fingerprints
 
-MAX_OUTPUT_BYTES = 2**28
-_KEPT_BYTES = 2**20
-_POLL_SECONDS = 0.05
 _SCRIPT_SUFFIXES = (".sh", ".py", ".jar", ".jl", ".pl", ".rb", ".js", ".R")
+
+Words = tuple[str, ...]
 
 
 @dataclass(frozen=True)
 class Command:
-    words: tuple[str, ...]
-    megabytes: float | None = None
-    ok_statuses: tuple[int, ...] = (0,)
-    folder: str = field(default_factory=lambda: str(Path.cwd()))  # a cluster's workers start elsewhere
+    words: Mapping[str, Words]  # by the instance's suffix without its dot; "" stands for any
+    ok_status: tuple[int, ...] = (0,)
+    answer: str | None = None
+    value: str | None = None
+    scratch: bool = False  # whether it runs in a temporary folder, on a file called `instance`
+    omit: str | None = None  # a pattern for the parts of an instance that it must not see
 
-    def __post_init__(self) -> None:
-        if not self.words or ("{" not in self.words[0] and not shutil.which(self.words[0])):
-            raise InputError(f'--command: "{"".join(self.words[:1])}" is not a program that can be run from here')
+    def words_for(self, suffix: str) -> Words | None:
+        return self.words.get(suffix.removeprefix(".").lower(), self.words.get(""))
+
+    def missing_program(self) -> str | None:
+        programs = (words[0] for words in self.words.values())
+        return next((name for name in programs if "{" not in name and not shutil.which(name)), None)
+
+    @functools.cached_property
+    def is_told_its_limit(self) -> bool:
+        return any(re.search(r"\{(whole_)?limit\}", word) for words in self.words.values() for word in words)
 
     @functools.cached_property
     def fingerprint(self) -> str:
-        """Of its words, its limits, and the contents of its program and of the scripts that it names."""
-        scripts = [word for word in self.words if word.endswith(_SCRIPT_SUFFIXES)]
-        programs = [shutil.which(self.words[0]) or self.words[0], *scripts]
-        found = [name for name in programs if os.path.isfile(Path(self.folder, name))]  # noqa: PTH113 (never raises)
-        contents = [fingerprints.of_contents(self.folder, name) for name in found]
-        return fingerprints.of_settings(self.words, self.megabytes, sorted(self.ok_statuses), contents)
+        """Of all its settings, and of the contents of its program and of the scripts that it names."""
+        programs = [shutil.which(words[0]) or words[0] for words in self.words.values()]
+        scripts = [word for words in self.words.values() for word in words if word.endswith(_SCRIPT_SUFFIXES)]
+        contents = [fingerprints.of_contents(".", name) for name in filter(os.path.isfile, [*programs, *scripts])]
+        return fingerprints.of_settings(self, contents)
+
+    def answer_in(self, output: bytes) -> str:
+        """What the pattern's group holds, or that group's name if it has one."""
+        if self.answer is None or (match := next(_matches(self.answer, output), None)) is None:
+            return ""
+        return match.lastgroup or match[match.lastindex or 0].strip()
+
+    def value_in(self, output: bytes, *, timed: bool) -> float | None:
+        """Where only the time counts, no long output is searched for a number that it may not have."""
+        texts: Iterable[str] = [last_line(output)] if timed else lines_from_the_end(output)
+        if self.value is not None:
+            texts = (match[match.lastindex or 0] for match in _matches(self.value, output))
+        numbers = map(numerals.to_float, texts)
+        return next((number for number in numbers if number is not None and math.isfinite(number)), None)
 
 
-@dataclass(frozen=True)
-class Execution:
-    status: str
-    seconds: float
-    output: str  # the end of what it printed, in whole lines
-    note: str = ""
-    whole: bool = True  # whether that is all of it
+def parse(text: str, source: str = "--command") -> Command:
+    command = Command({"": split(text, source)})
+    require_program(command, source)
+    return command
 
 
-def named(definitions: Sequence[str], megabytes: float | None, ok_statuses: Sequence[int]) -> dict[str, Command]:
-    """From texts of the form NAME=COMMAND."""
-    found = {}
-    for definition in definitions:
-        name, equals, text = (part.strip() for part in definition.partition("="))
-        if not equals or len(name.split()) != 1 or name in found:
-            raise InputError(f"--command {definition}: expected NAME=COMMAND, with a name of its own")
-        found[name] = Command(split(text), megabytes, tuple(ok_statuses))
-    return found
+def require_program(command: Command, source: str) -> None:
+    if (program := command.missing_program()) is not None:
+        raise InputError(f'{source}: "{program}" is not a program that can be run from here')
 
 
-def split(text: str) -> tuple[str, ...]:
+def split(text: str, source: str) -> Words:
     try:
-        words = shlex.split(text)
+        words, unquoted = shlex.split(text), shlex.split(text, posix=False)
     except ValueError as error:
-        raise InputError(f"--command {text}: {error}") from None
-    if operators := [word for word in shlex.split(text, posix=False) if word in ("|", "<", ">", "&&", "2>&1")]:
-        raise InputError(f'--command {text}: no shell runs it, so "{operators[0]}" has no meaning; put it in a script')
-    return tuple(words)
+        raise InputError(f"{source} {text}: {error}") from None
+    if operators := [word for word in unquoted if word in ("|", "<", ">", "&&", "2>&1")]:
+        raise InputError(f'{source} {text}: no shell runs it, so "{operators[0]}" has no meaning; put it in a script')
+    return tuple(words or [""])
 
 
-def run(command: Command, fields: Mapping[str, object], limit: float | None) -> Execution:
-    """Run it with each {field} filled in. Afterwards nothing that it started is left. Call this in a helper."""
+def filled(words: Words, fields: Mapping[str, object], folder: str) -> list[str]:
+    """With each {field} filled in, and a program that is named by a path found from `folder`."""
     placeholder = re.compile(r"\{(" + "|".join(fields) + r")\}")
-    words = [placeholder.sub(lambda match: str(fields[match[1]]), word) for word in command.words]
-    stop_requests: list[int] = []
-    watch = processes.guard()
-    signal.signal(signal.SIGTERM, lambda number, frame: stop_requests.append(number))
-    try:
-        began = time.perf_counter()
-        try:
-            process = subprocess.Popen(
-                words, stdin=subprocess.DEVNULL, stdout=-1, stderr=-1, cwd=command.folder, process_group=0
-            )
-        except (OSError, ValueError) as error:
-            return Execution("crash", 0.0, "", f"could not start: {error}")
-        watch(process.pid)
-        with process:
-            return _supervise(process, command, began, limit or math.inf, stop_requests)
-    finally:
-        watch(None)
-        signal.signal(signal.SIGTERM, signal.SIG_DFL)
-        if stop_requests:
-            signal.raise_signal(signal.SIGTERM)
+    program, *arguments = (placeholder.sub(lambda match: str(fields[match[1]]), word) for word in words)
+    return [str(Path(folder, program)) if "/" in program else program, *arguments]
 
 
-def _supervise(
-    process: subprocess.Popen[bytes], command: Command, began: float, limit: float, stop: list[int]
-) -> Execution:
-    status, note, next_check = "ok", "", began
-    with _Output(process) as output:
-        try:
-            while status == "ok" and not stop and process.poll() is None:
-                wait = max(0.0, min(_POLL_SECONDS, began + limit - time.perf_counter()))
-                if output.get_map():
-                    output.collect(wait)
-                else:
-                    with suppress(subprocess.TimeoutExpired):
-                        process.wait(wait)
-                now = time.perf_counter()
-                if now - began > limit:
-                    status, note = "timeout", f"stopped at the limit of {limit:g} s"
-                elif output.total > MAX_OUTPUT_BYTES:
-                    status, note = "crash", f"printed more than {MAX_OUTPUT_BYTES >> 20} MB of output"
-                elif command.megabytes and now >= next_check:
-                    next_check = now + _POLL_SECONDS
-                    if _megabytes_used() > command.megabytes:
-                        status, note = "memout", f"used more than {command.megabytes:g} MB of memory"
-            seconds = time.perf_counter() - began
-        finally:
-            processes.kill_all(process)
-        while output.total <= MAX_OUTPUT_BYTES and output.collect(0):
-            pass
-    printed, errors = (tail.decode(errors="replace") for tail in output.tails)
-    if status == "ok" and process.wait() not in command.ok_statuses:
-        status, note = "crash", f"{processes.describe_exit(process.wait())}: {last_line(errors)[:200]}".rstrip(": ")
-    whole = len(output.tails[0]) < _KEPT_BYTES
-    return Execution(status, seconds, printed if whole else printed.partition("\n")[2], note, whole)
+def _matches(pattern: str, output: bytes) -> Iterator[re.Match[str]]:
+    return filter(None, map(re.compile(pattern).search, lines_from_the_end(output)))
 
 
-class _Output(selectors.DefaultSelector):
-    """The ends of a process's stdout and stderr."""
-
-    def __init__(self, process: subprocess.Popen[bytes]) -> None:
-        super().__init__()
-        self.tails, self.total = (bytearray(), bytearray()), 0
-        for pipe, tail in zip((process.stdout, process.stderr), self.tails, strict=True):
-            assert pipe
-            self.register(pipe, selectors.EVENT_READ, tail)
-
-    def collect(self, seconds: float) -> bool:
-        ready = self.select(seconds)
-        for key, _ in ready:
-            if not (data := os.read(key.fd, _KEPT_BYTES)):
-                self.unregister(key.fileobj)
-            self.total += len(data)
-            key.data.extend(data)
-            del key.data[:-_KEPT_BYTES]
-        return bool(ready)
+def lines_from_the_end(output: bytes) -> Iterator[str]:
+    """Those that are not blank. A carriage return, as in a progress display, ends a line too."""
+    end = len(output)
+    while end > 0:
+        start = output.rfind(b"\n", 0, end) + 1
+        yield from filter(str.strip, reversed(output[start:end].decode(errors="replace").split("\r")))
+        end = start - 1
 
 
-def _megabytes_used() -> float:
-    used = 0
-    for pid in processes.started_here():
-        with suppress(psutil.Error):
-            used += psutil.Process(pid).memory_info().rss
-    return used / 2**20
-
-
-def last_line(text: str) -> str:
-    return text.strip().rpartition("\n")[2].rpartition("\r")[2].strip()
+def last_line(output: bytes) -> str:
+    return next(lines_from_the_end(output), "").strip()

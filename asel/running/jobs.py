@@ -1,25 +1,22 @@
-"""Running algorithms on instances: built-in ones or users' commands, singly or as a schedule."""
+"""A job is an instance's algorithms in running order: a single run, or a schedule whose steps share the limit."""
 
 import math
 import time
-from collections.abc import Mapping
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from asel import __version__, problems
 from asel.errors import InputError
-from asel.io import files, numerals
+from asel.io import files
 from asel.io.columns import Row
-from asel.problems import jit
-from asel.running import commands, fingerprints, worker
-from asel.running.commands import Command
-from asel.running.inputs import load
+from asel.running import attempts, fingerprints, inputs, worker
+from asel.running.attempts import Attempt
+from asel.running.portfolio import Portfolio
 from asel.tables.instances import Entry
+from asel.tables.predictions import Step
 from asel.tables.runs import COLUMNS
 
-Steps = tuple[tuple[str, float | None], ...]  # algorithms in running order, each with its budget or None
-# A late answer still trains the gap model, and waiting this long is cheaper than starting a new helper.
-_GRACE_SECONDS = 0.25
 UNREAD = "unread"  # the fingerprint of a run whose instance could not be read, which is never kept
 
 
@@ -27,20 +24,19 @@ UNREAD = "unread"  # the fingerprint of a run whose instance could not be read, 
 class RunSetup:
     """What all the runs of one experiment share."""
 
-    seed: int = 1
-    limit: float | None = None
-    objective: str = "min"
-    commands: Mapping[str, Command] = field(default_factory=dict)
+    portfolio: Portfolio
     solutions: str | None = None
-    folder: str = field(default_factory=lambda: str(Path.cwd()))
+    logs: str | None = None
+    folder: str = field(default_factory=lambda: str(Path.cwd()))  # a cluster's workers start elsewhere
 
 
 @dataclass(frozen=True)
 class Job:
     entry: Entry
-    steps: Steps
+    steps: Sequence[Step]
     repetition: int
     seed: int
+    paid: float = 0.0  # seconds of the limit that the features took
 
 
 def describe(job: Job, limit: float, setup: RunSetup) -> Row:
@@ -50,96 +46,112 @@ def describe(job: Job, limit: float, setup: RunSetup) -> Row:
         "repetition": job.repetition,
         "seed": job.seed,
         "limit": limit if limit < math.inf else None,
-        "objective": setup.objective,
+        "objective": _objective(job.entry, setup),
     }
+
+
+def _objective(entry: Entry, setup: RunSetup) -> str:
+    objective, pattern = setup.portfolio.objective, setup.portfolio.maximize
+    if objective == "time" or pattern is None:
+        return objective
+    return inputs.sense(entry, setup.folder, pattern) + objective[len("min") :]
 
 
 def fingerprint(job: Job, algorithm: str, setup: RunSetup) -> str:
     """The limit is part of it only where the solver plans by it, and so may find another value."""
-    command = setup.commands.get(algorithm)
-    plans = command and setup.objective != "time" and any("{limit}" in word for word in command.words)
-    settings = fingerprints.of_settings(
-        command.fingerprint if command else __version__,
-        algorithm,
-        job.seed,
-        setup.objective == "time",
-        setup.limit if plans else None,
-    )
-    return f"{fingerprints.of_contents(setup.folder, job.entry.path)}-{settings}"
+    portfolio, timed = setup.portfolio, setup.portfolio.objective == "time"
+    settings: list[object] = [algorithm, job.seed, timed, portfolio.clock]
+    if command := portfolio.solvers.get(algorithm):
+        plans = command.is_told_its_limit and not timed
+        settings += [command.fingerprint, portfolio.memory, portfolio.maximize, portfolio.limit if plans else None]
+    else:
+        settings.append(__version__)
+    return f"{fingerprints.of_contents(setup.folder, job.entry.path)}-{fingerprints.of_settings(*settings)}"
+
+
+def in_turn(job: Job, setup: RunSetup, take: Callable[[str, float], Row | None]) -> Iterator[Row | None]:
+    """The row that `take` gives for each step's algorithm and limit, up to the first that succeeds."""
+    remaining = (setup.portfolio.limit or math.inf) - job.paid
+    for algorithm, budget in job.steps:
+        yield (row := take(algorithm, min(budget, remaining)))
+        if row is None or row["status"] == "ok" or (remaining := remaining - (row["seconds"] or 0)) <= 0:
+            return
 
 
 def run(job: Job, setup: RunSetup) -> list[Row]:
-    """A row for each step, up to the first that succeeds. The steps share the limit."""
-    rows, remaining = [], setup.limit or math.inf
-    for algorithm, budget in job.steps:
-        allowed = min(budget or math.inf, remaining)
-        row = describe(job, allowed, setup)
-        row |= {"algorithm": algorithm, "fingerprint": fingerprint(job, algorithm, setup)}
-        limit = row["limit"]
-        began = time.perf_counter()
-        try:
-            row |= worker.call(
-                _run_command if algorithm in setup.commands else _run_built_in, job, algorithm, limit, setup
-            )
-        except worker.DiedError as error:
-            if error.timed_out:
-                row |= {"status": "timeout", "seconds": limit, "note": f"stopped at the limit of {limit:g} s"}
-            else:
-                row |= {"status": "crash", "seconds": time.perf_counter() - began, "note": str(error)}
-        row["seconds"] = round(row["seconds"], 7)
-        if row["status"] == "ok" and row["seconds"] > allowed:
-            row |= {"status": "timeout", "note": "finished after the limit"}
-        rows.append({name: row.get(name) for name in COLUMNS})
-        remaining -= row["seconds"]
-        if row["status"] == "ok" or remaining <= 0:
-            break
-    return rows
+    """A row of the runs table for each step that was taken."""
+
+    def take(algorithm: str, limit: float) -> Row:
+        row = describe(job, limit, setup) | {"algorithm": algorithm, "fingerprint": fingerprint(job, algorithm, setup)}
+        row |= in_helper(_keep_output, attempt(job, algorithm, limit, setup), setup)
+        return {name: row.get(name) for name in COLUMNS}
+
+    return [row for row in in_turn(job, setup, take) if row]
 
 
-def _run_built_in(job: Job, algorithm: str, limit: float | None, setup: RunSetup) -> Row:
-    if job.entry.problem not in problems.MODULES or not problems.get(job.entry.problem).has_algorithm(algorithm):
-        return {"status": "skipped", "seconds": 0.0, "note": "is for another problem"}
+def attempt(job: Job, algorithm: str, limit: float, setup: RunSetup) -> Attempt:
+    return Attempt(
+        entry=job.entry,
+        algorithm=algorithm,
+        repetition=job.repetition,
+        seed=job.seed,
+        limit=limit,
+        is_last=algorithm == job.steps[-1][0],
+        portfolio=setup.portfolio,
+        folder=setup.folder,
+    )
+
+
+def in_helper(function: Callable[..., Row], what: Attempt, *args: object) -> Row:
+    """A helper that dies costs one row."""
+    if what.limit <= 0:
+        note = "the features took the whole limit"
+        return {"status": "timeout", "seconds": 0.0, "limit": what.portfolio.limit, "note": note}
+    began = time.perf_counter()
     try:
-        problem, instance = problems.get(job.entry.problem), load(job.entry, setup.folder)
-    except InputError as error:
+        return worker.call(function, what, *args)
+    except worker.DiedError as error:
+        if error.timed_out:
+            return {"status": "timeout", "seconds": what.limit, "note": f"stopped at the limit of {what.limit:g} s"}
+        return {"status": "crash", "seconds": round(time.perf_counter() - began, 7), "note": str(error)}
+
+
+def _keep_output(what: Attempt, setup: RunSetup) -> Row:
+    """In a helper: make the attempt, and write its solution or logs where they were asked for."""
+    try:
+        row = attempts.make(what, with_solution=setup.solutions is not None)
+    except inputs.UnreadableError as error:
         return {"status": "crash", "seconds": 0.0, "note": str(error), "fingerprint": UNREAD}
-    solve = problems.algorithm(problem.name, algorithm)
-    began = jit.clock()
-    try:
-        with worker.time_limit((limit or math.inf) + _GRACE_SECONDS):
-            solution = solve(instance, job.seed)
-        seconds = jit.clock() - began
-    except problems.NoSolutionError as error:
-        return {"status": error.status, "seconds": jit.clock() - began, "note": error.reason}
-    except InputError as error:
-        raise InputError(f"{algorithm}: {error}") from None
-    except Exception as error:
-        status = "memout" if isinstance(error, MemoryError) else "crash"
-        return {"status": status, "seconds": jit.clock() - began, "note": f"{type(error).__name__}: {error}"[:200]}
-    if setup.solutions is not None:
-        repetition = f".{job.repetition}" if job.repetition > 1 else ""
-        name = files.name_for(f"{job.entry.instance}.{algorithm}{repetition}{problem.solution_suffix}")
-        files.write(Path(setup.solutions, name), problem.solution_text(instance, solution))
-    return {"status": "ok", "value": problem.value(instance, solution), "seconds": seconds}
+    is_command = what.algorithm in what.portfolio.solvers
+    output, errors = row.pop("output", b""), row.pop("errors", b"")
+    repetition = f".{what.repetition}" if what.repetition > 1 else ""
+    stem = files.name_for(f"{what.entry.instance}.{what.algorithm}{repetition}")
+    if is_command and setup.logs is not None:
+        files.write(Path(setup.folder, setup.logs, f"{stem}.log"), output + errors)
+    elif not is_command and output:
+        suffix = problems.get(what.entry.problem).solution_suffix
+        files.write(Path(setup.folder, setup.solutions or "", stem + suffix), output)
+    return row
 
 
-def command_fields(entry: Entry, seed: int) -> dict[str, object]:
-    # A file called -rf must not reach the program as an option.
-    path = f"./{entry.path}" if entry.path.startswith("-") else entry.path
-    return {"path": path, "instance": entry.instance, "seed": seed}
-
-
-def _run_command(job: Job, algorithm: str, limit: float | None, setup: RunSetup) -> Row:
-    fields = command_fields(job.entry, job.seed) | {"repetition": job.repetition, "limit": f"{limit or math.inf:.15g}"}
-    outcome = commands.run(setup.commands[algorithm], fields, limit)
-    row = {"status": outcome.status, "seconds": outcome.seconds, "note": outcome.note}
-    if outcome.status != "ok":
-        return row
-    answer = commands.last_line(outcome.output)
-    if (value := numerals.to_float(answer)) is not None and math.isfinite(value):
-        return row | {"value": value}
-    if setup.objective == "time":
-        return row
-    if answer.lower() == "infeasible":
-        return row | {"status": "infeasible", "note": "the solver says so"}
-    return row | {"status": "crash", "note": f'its last line is not a number: "{answer[:80]}"'}
+def check_algorithms(names: Sequence[str], entries: Sequence[Entry], portfolio: Portfolio) -> None:
+    """Before any work, so that a slip does not show after hours of it."""
+    if portfolio.objective == "time" and portfolio.limit is None:
+        raise InputError("--objective time needs a --limit")
+    present = {entry.problem for entry in entries} & problems.MODULES.keys()
+    for name in names:
+        if command := portfolio.solvers.get(name):
+            if command.is_told_its_limit and portfolio.limit is None:
+                raise InputError(f"the command of {name} is told its {{limit}}, and there is none; give --limit")
+        elif name in portfolio.absent:
+            raise InputError(f"{portfolio.source}: {name} is not installed")
+        elif not present:
+            cure = f"{portfolio.source} has {', '.join(portfolio.solvers)}" if portfolio.source else ""
+            raise InputError(
+                f'"{name}" is not built in for these instances; {cure or "define it with --command or --portfolio"}'
+            )
+        elif portfolio.objective.startswith("max"):
+            raise InputError(f"{name} minimises a cost, so --objective {portfolio.objective} does not apply to it")
+        else:
+            for problem in [each for each in present if problems.get(each).has_algorithm(name)] or sorted(present):
+                problems.algorithm(problem, name)

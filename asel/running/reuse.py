@@ -15,18 +15,20 @@ Key = tuple[str, str, int]  # instance, algorithm and repetition
 
 
 def finished(
-    jobs: Sequence[Job], setup: RunSetup, resume: str, journal: resuming.Journal
+    planned: Sequence[Job], setup: RunSetup, resume: str, retry: Sequence[str], journal: resuming.Journal
 ) -> tuple[dict[int, list[Row]], list[Row]]:
     """The rows of the jobs that need not run again, by their number, and the old rows of no job."""
-    asked = {key for job in jobs for key in _keys(job)}
+    asked = {key for job in planned for key in _keys(job)}
     table, journals = resuming.earlier_rows(resume, _parse, journal, lambda row: _key(row) in asked)
-    sources, kept = list(map(_by_key, [table, *journals])), {}
-    for number, job in enumerate(jobs):
-        if rows := next(filter(None, (_still_valid(source, job, setup) for source in sources)), None):
+    sources, kept, stale = list(map(_by_key, [table, *journals])), {}, 0
+    for number, job in enumerate(planned):
+        valid = filter(None, (_still_valid(source, job, setup) for source in sources))
+        if (rows := next(valid, None)) is None:
+            stale += _keys(job)[0] in sources[0]
+        elif rows[-1]["status"] not in retry:
             kept[number] = rows
-    unasked = _of_unchanged_instances([row for row in table if _key(row) not in asked], jobs, setup)
-    stale = sum(number not in kept and _keys(job)[0] in sources[0] for number, job in enumerate(jobs))
-    _announce([*unasked, *(row for rows in kept.values() for row in rows)], len(jobs) - len(kept), stale)
+    unasked = _of_unchanged_instances([row for row in table if _key(row) not in asked], planned, setup)
+    _announce([*unasked, *(row for rows in kept.values() for row in rows)], len(planned) - len(kept), stale)
     return kept, unasked
 
 
@@ -41,8 +43,7 @@ def _announce(kept: list[Row], undone: int, stale: int) -> None:
 
 def _parse(table: sheet.Sheet) -> list[Row]:
     table.text("algorithm", required=True)
-    numeric = ("reference", "seed", "value", "seconds", "limit")
-    cells = {name: table.numbers(name) if name in numeric else table.text(name) for name in runs.COLUMNS}
+    cells = {name: table.numbers(name) if name in runs.NUMERIC else table.text(name) for name in runs.COLUMNS}
     cells |= {"repetition": table.integers("repetition", 1), "status": table.choice("status", runs.STATUSES, "ok")}
     return [{name: cell if cell == cell else None for name, cell in row.items()} for row in columns.to_rows(cells)]
 
@@ -66,22 +67,21 @@ def _by_key(rows: list[Row]) -> dict[Key, list[Row]]:
 def _still_valid(source: dict[Key, list[Row]], job: Job, setup: RunSetup) -> list[Row] | None:
     """The job's rows, if running it now would do the same. They take on the instance's present description."""
     unused = {key: iter(source.get(key, ())) for key in _keys(job)}
-    rows, remaining = [], setup.limit or math.inf
-    for key, (_, budget) in zip(_keys(job), job.steps, strict=True):
-        limit = min(budget or math.inf, remaining)
-        if (row := next(unused[key], None)) is None or not (_same_run(row, job, setup) and _holds_under(row, limit)):
+
+    def take(algorithm: str, limit: float) -> Row | None:
+        row = next(unused[job.entry.instance, algorithm, job.repetition], None)
+        if row is None or not (_same_run(row, job, setup) and _holds_under(row, limit)):
             return None
-        rows.append(row | jobs.describe(job, limit, setup))
-        remaining -= row["seconds"] or 0
-        if row["status"] == "ok" or remaining <= 0:
-            break
-    return rows
+        return row | jobs.describe(job, limit, setup)
+
+    rows = list(jobs.in_turn(job, setup, take))
+    return [row for row in rows if row] if all(rows) else None
 
 
 def _same_run(row: Row, job: Job, setup: RunSetup) -> bool:
     if row["fingerprint"]:
         return row["fingerprint"] == jobs.fingerprint(job, row["algorithm"], setup)
-    return row["seed"] in (None, job.seed) and row["objective"] in ("", setup.objective)
+    return row["seed"] in (None, job.seed) and row["objective"] in ("", setup.portfolio.objective)
 
 
 def _holds_under(row: Row, limit: float) -> bool:
@@ -92,9 +92,9 @@ def _holds_under(row: Row, limit: float) -> bool:
     )
 
 
-def _of_unchanged_instances(rows: list[Row], jobs: Sequence[Job], setup: RunSetup) -> list[Row]:
+def _of_unchanged_instances(rows: list[Row], planned: Sequence[Job], setup: RunSetup) -> list[Row]:
     """Runs that were not asked for are finished work too, unless their instance is now another."""
-    entries = {job.entry.instance: job.entry for job in jobs}
+    entries = {job.entry.instance: job.entry for job in planned}
     return [
         row
         for row in rows

@@ -27,7 +27,8 @@ _OUT_OF_TIME = 124
 _WATCH_SECONDS = 0.05
 _local = threading.local()
 _helpers: list["_Helper"] = []
-_deadline = float("inf")
+_NO_DEADLINE = jit.clock, float("inf")
+_deadline = _NO_DEADLINE  # a clock, and the time on it
 
 
 class DiedError(Exception):
@@ -114,14 +115,15 @@ def _stop_helpers() -> None:
 
 
 @contextmanager
-def time_limit(seconds: float) -> Iterator[None]:
+def time_limit(seconds: float, clock: str = "wall") -> Iterator[None]:
     """In a helper: end the process if the block outlasts this, not counting compilation."""
     global _deadline
-    _deadline = jit.clock() + seconds
+    now = jit.cpu_clock if clock == "cpu" else jit.clock
+    _deadline = now, now() + seconds
     try:
         yield
     finally:
-        _deadline = float("inf")
+        _deadline = _NO_DEADLINE
 
 
 def serve(parent: int) -> None:
@@ -148,7 +150,8 @@ def serve(parent: int) -> None:
 def _watch(parent: int) -> None:
     """Kernels release the interpreter's lock, so this runs even while one does."""
     while os.getppid() == parent:
-        if jit.clock() > _deadline:
+        now, deadline = _deadline
+        if now() > deadline:
             os._exit(_OUT_OF_TIME)
         time.sleep(_WATCH_SECONDS)
     os.kill(os.getpid(), signal.SIGTERM)

@@ -1,36 +1,22 @@
-"""Computing an instance's features: built-in ones, or those that users' commands print."""
+"""asel-featurize: a row of features for each instance, in order, and none computed twice."""
 
-import csv
 import logging
-import math
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
 from itertools import chain
 from pathlib import Path
 from typing import Any
 
 from asel import __version__, problems
 from asel.errors import InputError
-from asel.io import columns, csv_reader, numerals, sheet
+from asel.io import columns, sheet
 from asel.io.columns import Row
-from asel.problems import jit
-from asel.running import commands, fingerprints, inputs, jobs, resuming, worker
-from asel.running.commands import Command
+from asel.running import describing, fingerprints, resuming, worker
+from asel.running.describing import FeatureSetup
 from asel.running.parallel import Pool
 from asel.tables import features
 from asel.tables.instances import Entry
 
-_OUR_COLUMNS = set(features.RESERVED) - {"presolved", "inapplicable"}
 _log = logging.getLogger("asel")
-
-
-@dataclass(frozen=True)
-class FeatureSetup:
-    feature_set: str | None = "all"  # None leaves out the built-in features
-    commands: Sequence[Command] = ()
-    seed: int = 1
-    limit: float | None = None
-    folder: str = field(default_factory=lambda: str(Path.cwd()))
 
 
 def run_in_order(
@@ -102,7 +88,11 @@ def _settings(setup: FeatureSetup, *, failed: bool) -> str:
 
 
 def _fingerprint(entry: Entry, setup: FeatureSetup, row: Row) -> str:
-    return f"{fingerprints.of_contents(setup.folder, entry.path)}-{_settings(setup, failed=bool(row.get('note')))}"
+    if setup.feature_set == "text" and not setup.commands:  # they take less time than a digest of a large file
+        contents = fingerprints.of_settings(fingerprints.version(Path(setup.folder, entry.path)))
+    else:
+        contents = fingerprints.of_contents(setup.folder, entry.path)
+    return f"{contents}-{_settings(setup, failed=bool(row.get('note')))}"
 
 
 def _still_valid(row: Row, entry: Entry, setup: FeatureSetup) -> bool:
@@ -112,54 +102,10 @@ def _still_valid(row: Row, entry: Entry, setup: FeatureSetup) -> bool:
 def _run(entry: Entry, setup: FeatureSetup) -> list[Row]:
     """The instance's row. A failure leaves features empty and says why in `note`."""
     try:
-        row = worker.call(_compute, entry, setup)
+        row = worker.call(describing.compute, entry, setup)
     except InputError as error:
         row = {"note": str(error)}
     except worker.DiedError as error:
         stopped = {"feature_seconds": setup.limit, "note": "stopped at the limit"}
         row = stopped if error.timed_out else {"note": str(error)}
     return [{"instance": entry.instance, "presolved": 0, **row, "fingerprint": _fingerprint(entry, setup, row)}]
-
-
-def _compute(entry: Entry, setup: FeatureSetup) -> Row:
-    row: Row = {}
-    seconds = 0.0
-    if setup.feature_set:
-        instance, began = inputs.load(entry, setup.folder), jit.clock()
-        problem = problems.get(entry.problem)
-        with worker.time_limit(setup.limit or math.inf):
-            row |= problem.feature_sets[setup.feature_set](instance, setup.seed)
-        seconds = jit.clock() - began
-        if inapplicable := problem.inapplicable(instance):
-            row["inapplicable"] = " ".join(inapplicable)
-    for command in setup.commands:
-        outcome = commands.run(command, jobs.command_fields(entry, setup.seed), setup.limit)
-        seconds += outcome.seconds
-        try:
-            row |= _parse(outcome, row)
-        except (InputError, csv.Error) as error:
-            row["note"] = str(error)
-    return row | {"feature_seconds": round(seconds, 7)}
-
-
-def _parse(outcome: commands.Execution, earlier: Row) -> Row:
-    if outcome.status != "ok" or not outcome.whole:
-        raise InputError(outcome.note or "printed more than 1 MB of output")
-    row: Row = {}
-    for cells in csv.reader(filter(str.strip, outcome.output.splitlines())):
-        if len(cells) != 2 or not cells[0].strip():
-            raise InputError(f'printed "{",".join(cells)[:80]}", which is not name,value')
-        name, text = map(str.strip, cells)
-        if name in row or name in earlier or csv_reader.fold(name) in _OUR_COLUMNS:
-            raise InputError(f'printed the name "{name}", which is taken')
-        if (name, text) != ("name", "value"):
-            row[name] = _value(text)
-    if not row:
-        raise InputError("printed nothing")
-    return row
-
-
-def _value(text: str) -> float | str | None:
-    if (number := numerals.to_float(text or "nan")) is None:
-        return text
-    return number if math.isfinite(number) else None

@@ -80,14 +80,14 @@ class InstanceImport:
     customers: Sequence[int]
     folder: str  # for the cut files
 
-    def to_columns(self, paths: Iterable[str]) -> Columns:
-        entries = [entry for path in paths for entry in self._entries(path)]
+    def to_columns(self, listed: Iterable[Entry]) -> Columns:
+        entries = [entry for file in listed for entry in self._entries(file)]
         if not entries:
             raise InputError(f"no instance is within --max-size {self.max_size}")
         return instances.to_columns(entries)
 
-    def _entries(self, path: str) -> list[Entry]:
-        entry = replace(instances.of_file(path), family=self.family or "")
+    def _entries(self, file: Entry) -> list[Entry]:
+        entry, path = replace(file, family=self.family or file.family), file.path
         name = problems.of_file(path) if self.problem is None else self.problem
         if not name:
             if self.customers:

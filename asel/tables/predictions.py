@@ -1,37 +1,64 @@
 """The predictions table."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 
 from asel.arrays import Floats
 from asel.io import sheet
+from asel.tables import runs
+
+Step = tuple[str, float]  # an algorithm and its budget, which is infinite for "until the limit"
 
 COLUMNS = (
     "selector", "repeat", "fold", "instance", "position", "algorithm", "budget", "confidence", "gap_pct", "gap_low_pct",
     "gap_high_pct", "level", "novelty", "unfamiliar", "feature_seconds", "presolved", "n_train",
-    "uses_features", "oracle",
+    "uses_features", "oracle", "objective", "limit",
 )  # fmt: skip
 
 
 def read(paths: Sequence[str | Path]) -> sheet.Sheet:
     return sheet.read(
-        paths, required=("selector", "instance", "algorithm"), optional=set(COLUMNS) - {"confidence", "novelty"}
+        paths,
+        required=("selector", "instance", "algorithm"),
+        optional=set(COLUMNS) - {"confidence", "novelty", "objective", "limit"},
     )
 
 
-def read_picks(path: str) -> dict[str, tuple[tuple[str, float | None], ...]]:
-    """Each instance's algorithms in running order, with their budgets."""
-    table = sheet.read([path], required=("instance", "algorithm"))
+@dataclass(frozen=True)
+class Picks:
+    """What a predictions table says to run."""
+
+    source: str
+    steps: dict[str, list[Step]]  # by instance, in running order
+    feature_seconds: dict[str, float]
+    objective: str | None
+    limit: float | None
+
+
+def read_picks(path: str) -> Picks:
+    return picks_of(sheet.read([path], required=("instance", "algorithm")))
+
+
+def picks_of(table: sheet.Sheet) -> Picks:
     instance, algorithm = table.text("instance", required=True), table.text("algorithm", required=True)
     position, budget = table.integers("position", 0), budgets(table)
     table.reject_repeats([instance.codes, position], lambda row: f'a pick for "{instance.at(row)}"')
-    picks: dict[str, tuple[tuple[str, float | None], ...]] = {}
+    steps: dict[str, list[Step]] = {}
     for row in np.argsort(position, kind="stable"):
-        step = algorithm.at(row), float(budget[row]) if budget[row] < np.inf else None
-        picks[instance.at(row)] = (*picks.get(instance.at(row), ()), step)
-    return picks
+        steps.setdefault(instance.at(row), []).append((algorithm.at(row), float(budget[row])))
+    paid, limit = np.nan_to_num(table.numbers("feature_seconds")), np.nan_to_num(table.numbers("limit"))
+    table.reject(paid < 0, "feature_seconds is negative")
+    table.reject((limit < 0) | (limit != limit[0]), "the picks must all have one positive limit, or none")
+    return Picks(
+        source=table.source,
+        steps=steps,
+        feature_seconds=dict(zip(instance.tolist(), paid.tolist(), strict=True)),
+        objective=runs.objective_of(table) if any(table.text("objective").names) else None,
+        limit=float(limit[0]) or None,
+    )
 
 
 def budgets(table: sheet.Sheet) -> Floats:

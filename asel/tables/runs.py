@@ -14,14 +14,15 @@ from asel.io.columns import Text
 
 COLUMNS = (
     "instance", "family", "group", "reference", "reference_kind", "algorithm", "repetition", "seed", "status", "value",
-    "seconds", "limit", "objective", "note", "fingerprint",
+    "seconds", "limit", "objective", "note", "fingerprint", "answer", "grace", "cpu_seconds", "wall_seconds",
+    "memory_mb",
 )  # fmt: skip
 
 STATUSES = ("ok", "timeout", "memout", "crash", "infeasible", "skipped")
 OBJECTIVES = ("min", "max", "min-abs", "max-abs", "time")
 REFERENCE_KINDS = ("", "optimal", "best_known", "best_run")
-# Only imported runs have a grace, and no stage needs the seed.
-_READ_COLUMNS = {*COLUMNS, "grace"} - {"seed"}
+NUMERIC = ("reference", "seed", "value", "seconds", "limit", "grace", "cpu_seconds", "wall_seconds", "memory_mb")
+_READ_COLUMNS = set(COLUMNS) - {"seed", "cpu_seconds", "wall_seconds", "memory_mb"}
 
 
 class AboutInstances(NamedTuple):

@@ -52,7 +52,7 @@ def test_predicting_needs_numpy_alone():
     assert not imported("predict", "--model", "tsp", stdin=features) & SLOW
 
 
-@pytest.mark.parametrize("script", [name for name in SCRIPTS if name not in ("generate", "import", "report")])
+@pytest.mark.parametrize("script", [name for name in SCRIPTS if name not in ("generate", "import", "report", "run")])
 def test_a_missing_file_or_a_failed_stage_upstream_is_one_line(script):
     flags = {
         "evaluate": ["--labels", "l"],

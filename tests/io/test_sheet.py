@@ -6,7 +6,6 @@ import lzma
 import numpy as np
 import pytest
 
-from asel import frames
 from asel.errors import InputError
 from asel.io import csv_writer, sheet
 from support import write
@@ -125,7 +124,7 @@ def test_numbers_are_written_in_their_shortest_form():
 
 @pytest.mark.parametrize("column", [np.array([2.0, np.nan, np.inf]), [2.0, None, np.inf], ["2", "", "inf"]])
 def test_numbers_from_python_pass_the_same_checks_as_text(column):
-    table = frames.to_table("X", {"x": column})
+    table = sheet.of_columns("X", {"x": column})
 
     np.testing.assert_array_equal(table.numbers("x", infinite=True), [2, np.nan, np.inf])
     assert table.text("x").tolist() == ["2", "", "inf"]

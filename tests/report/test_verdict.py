@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from asel import frames
-from asel.io import columns, csv_writer
+from asel.io import columns, csv_writer, sheet
 from asel.learn import cross_validation, dataset, fitting, recipes, splits
 from asel.report import verdict
 from asel.running.parallel import Pool
@@ -39,7 +39,7 @@ def picks(*args, **options):
 
 def said(data, table, without=()):
     kept = {name: column for name, column in table.items() if name not in without}
-    outcomes = join(frames.to_table("picks", kept), data.labels)
+    outcomes = join(sheet.of_columns("picks", kept), data.labels)
     room = headroom.measure(data.labels, None, outcomes)
     return " ".join(verdict.in_words(verdict.standings(outcomes, data.labels, None), room))
 
@@ -148,7 +148,7 @@ def test_the_verdict_has_the_p_value_of_the_tests_table_and_centres_its_interval
     uneven = np.split(np.arange(100), [10, 25, 45, 70])
     parts = [folds.Split(repeat, fold, test) for repeat in (1, 2) for fold, test in enumerate(uneven, 1)]
     table = columns.concatenate([picks(data, name, parts) for name in ("single_best", "majority", "knn", learner)])
-    outcomes = join(frames.to_table("picks", table), data.labels)
+    outcomes = join(sheet.of_columns("picks", table), data.labels)
     scores = csv_writer.csv_text(metrics.by_split(outcomes, data.labels))
 
     tests = rows(run("test-significance", "--metrics", "loss", "--baseline", "single_best", stdin=scores).stdout)
@@ -168,7 +168,7 @@ def test_losing_clearly_is_no_evidence_of_a_gain():
     worst = data.labels.loss.argmax(axis=1)[table["instance"].positions(data.labels.instances)]
     table["algorithm"] = columns.Text(data.labels.algorithms, worst)
 
-    [standing] = verdict.standings(join(frames.to_table("picks", table), data.labels), data.labels, None)
+    [standing] = verdict.standings(join(sheet.of_columns("picks", table), data.labels), data.labels, None)
 
     assert standing.high < 0
     assert standing.p == 1
