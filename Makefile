@@ -1,5 +1,6 @@
 # make all    every stage for both problems, on generated instances, into $(OUT)
 # make test   ruff, mypy and pytest
+# make sat | mip   a study of the installed SAT or MIP solvers, on generated files
 # make data   download the public benchmarks into $(DATA)
 # make paper-tsp | paper-vrptw | aslib   the experiments on those (experiments/*.mk)
 # make models | model-scores | bench     rebuild the shipped models; score them; time everything beside its peers
@@ -47,7 +48,7 @@ bench: $(INSTALLED)
 	python -m bench "$(DATA)" $(OUT)/bench $(ONLY)
 
 clean:
-	rm -rf $(OUT)/{summary.txt,tsp,vrptw,paper-tsp,paper-vrptw,aslib,models,model-scores,bench}
+	rm -rf $(OUT)/{summary.txt,tsp,vrptw,sat,mip,paper-tsp,paper-vrptw,aslib,models,model-scores,bench}
 
 include experiments/stages.mk
 
@@ -78,4 +79,5 @@ $(OUT)/summary.txt: $(OUT)/tsp/report.html $(OUT)/vrptw/report.html
 	@printf '\nRead the reports: %s and %s\n' $^ >> $@.part
 	@mv $@.part $@ && cat $@
 
-include experiments/paper_tsp.mk experiments/paper_vrptw.mk experiments/aslib.mk experiments/models.mk
+include experiments/paper_tsp.mk experiments/paper_vrptw.mk experiments/aslib.mk experiments/models.mk experiments/mip.mk
+-include experiments/sat.mk
