@@ -14,7 +14,7 @@ from asel.foreign.roles import listed
 from asel.io import columns, csv_writer, files
 from asel.io.columns import Columns, Row, Text
 from asel.tables.features import RESERVED
-from asel.tables.runs import OBJECTIVES, STATUSES, AboutInstances
+from asel.tables.runs import OBJECTIVES, STATUSES, AboutInstances, objectives
 
 STATUS_NAMES = {name: name for name in STATUSES} | {"skipped": "not_applicable", "infeasible": "other"}
 
@@ -119,6 +119,8 @@ def read_runs(
 
     known = scenario.by_instance("ground_truth") if scenario.exported else {}
     instances = [row["instance_id"] for row in rows]
+    is_negated = Text.of(instances).isin(*scenario.exported.get("negated", ())) & (measures[measure] != "time")
+    sign = np.where(is_negated | objective.startswith("max"), -1, 1)
     scenario.say(f'the objective is {objective}, measured by "{measure}"', *remarks)
     return {
         "instance": instances,
@@ -126,10 +128,10 @@ def read_runs(
         "algorithm": [scenario.original(row["algorithm"]) for row in rows],
         "repetition": [row["repetition"] for row in rows],
         "status": Text(list(STATUSES), status),
-        "value": value,
+        "value": np.where(is_negated, -value, value),
         "seconds": seconds,
         "limit": limits,
-        "objective": Text.filled(objective, len(rows)),
+        "objective": objectives(objective, sign),
         "note": Text(["", f"no {measure} was recorded"], unrecorded.astype(np.int64)),
         "grace": statuses.grace(status, seconds, limits),
     }
@@ -138,15 +140,15 @@ def read_runs(
 def _measures(scenario: Scenario) -> dict[str, str]:
     """The objective that goes with each performance measure."""
     parts = (map(str, scenario.entries(key)) for key in ("performance_measures", "performance_type", "maximize"))
-    objectives = {}
+    found = {}
     for name, kind, maximised in zip(*parts, strict=False):
         if kind.lower() == "runtime":
-            objectives[name] = "time"
+            found[name] = "time"
         else:
-            objectives[name] = "max-abs" if maximised.lower() in ("true", "yes") else "min-abs"
+            found[name] = "max-abs" if maximised.lower() in ("true", "yes") else "min-abs"
     if (exported := scenario.description.get("asel_objective")) in OBJECTIVES:
-        objectives[next(iter(objectives))] = exported
-    return objectives
+        found[next(iter(found))] = exported
+    return found
 
 
 def _positive(value: Any) -> float | None:

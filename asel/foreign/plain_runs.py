@@ -21,6 +21,7 @@ _OTHER_NAMES = {
     "repetition": ("run",), "seed": (), "limit": ("cutoff",), "grace": (), "note": ("notes", "comment"),
 }  # fmt: skip
 _TIMES = ("seconds", "runtime", "time")
+_MEASUREMENTS = ("cpu_seconds", "wall_seconds", "memory_mb")
 _VALUES = ("value", "cost", "score", "quality", "accuracy", "objective", "result")
 _IMPLIED_OBJECTIVE = dict.fromkeys(_TIMES, "time") | {"cost": "min"}
 _CLOCK = re.compile(r"time(?!_?(out|limit|stamp))|seconds|cpu|wall")
@@ -47,14 +48,17 @@ def read(paths: Sequence[str], flags: Flags) -> Columns:
         raise InputError(f"{source}: no run has {listed(flags.solved)} in each status column; check --solved")
     for roles in readings:
         roles.report()
-    return found
+    absent = {"answer", *_MEASUREMENTS}.difference(*(roles.taken for roles in readings))
+    return {name: column for name, column in found.items() if name not in absent}
 
 
 def _read_table(roles: Roles, flags: Flags) -> Columns:
     instance = _take_keys(roles, flags)
     long = "algorithm" in roles.taken
     objective = _take_measures(roles, flags, instance) if long else _take_algorithms(roles, flags)
-    timed, table = objective == "time", roles.table
+    timed, table, own = objective == "time", roles.table, "objective" in roles.taken
+    stated = table if own else replace(table, columns={})
+    objective, sign = runs.objective_and_signs(stated, instance, flags.objective or (None if own else objective))
 
     # Both layouts become a cell for each run, beside the row of the table that it came from.
     names = roles.taken["measure" if long else "algorithms"]
@@ -72,14 +76,13 @@ def _read_table(roles: Roles, flags: Flags) -> Columns:
         raise roles.refusal("has results equal to --limit; if they are times give --objective time, or else no --limit")
     if not long and not flags.columns:
         costs = np.where(results < limit[:, None], results, np.nan) if timed else results
-        _reject_virtual_best(roles, -costs if objective.startswith("max") else costs)
+        _reject_virtual_best(roles, sign[instance.codes, None] * costs)
 
     status = statuses.stated(roles, flags, measured=~np.isnan(results[:, 0]), timed=timed)[row]
     absent = words.isin("", *MISSING) & (status == OK)
     status = np.where(status == OK, _implied_status(words, timed), status)
     if timed and "status" not in roles.taken:  # such tables record a timeout as the cutoff itself
         status[seconds == limit[row]] = TIMEOUT
-    own = "objective" in roles.taken
     if not timed and not own:  # beside a failure, a value is a placeholder
         with_value = [OK] if flags.solved else [OK, TIMEOUT]
         value = np.where(np.isin(status, with_value), value, np.nan)
@@ -104,9 +107,11 @@ def _read_table(roles: Roles, flags: Flags) -> Columns:
         "value": value,
         "seconds": seconds,
         "limit": limit[row],
-        "objective": Text.filled(objective, len(row)),
+        "objective": runs.objectives(objective, sign[instance.codes[row]]),
         "note": roles.text("note")[row],
+        "answer": roles.text("answer")[row],
         "grace": statuses.grace(status, seconds, limit[row]),
+        **{name: _numbers_of(roles, name)[row] for name in _MEASUREMENTS},
     }
     kept = ~not_run & ~algorithm.isin(*matching(algorithm.names, flags.drop))
     places = replace(table, columns={})[row[kept]]
@@ -138,6 +143,12 @@ def _take_keys(roles: Roles, flags: Flags) -> Text:
     for role, others in _OTHER_NAMES.items():
         if role != "objective" or not has_numbers(roles.table.text("objective")):
             roles.take_named(role, *others)
+    if {"algorithm", "objective"} <= roles.taken.keys() and roles.table.has("status") and roles.table.has("seconds"):
+        for role in (
+            "answer",
+            *_MEASUREMENTS,
+        ):  # of asel's own tables; in others these may be the status or the measure
+            roles.take_named(role)
     if "algorithm" in roles.taken and "instance" not in roles.taken and len(roles.free) > 1:
         each_once = len(roles.text("algorithm").names) == len(roles.table)
         if each_once and not any(_holds_names(roles.table.text(name)) for name in roles.free):

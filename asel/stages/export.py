@@ -34,6 +34,9 @@ Features. They were computed together, and the step "base" bears their whole cos
 same instances share a further step, whose status there is "other": they were undefined, or could not be computed.
 A categorical feature is a column of 0 and 1 for each category, called feature=category.
 
+A scenario has one sense. If the runs had both, the values of the maximised instances are negated, and description.txt
+lists those under asel: negated.
+
 Names that are not ASCII are percent-encoded. A "?" in ground_truth.arff means that the runs did not say.
 """
 
@@ -75,6 +78,7 @@ def _write_files(folder: str | Path, runs: Runs, features: Features, cv: Columns
     if runs.objective == "time" and limit is None:
         raise InputError(f"{runs.table.source}: a scenario has one cutoff, but these runs have {len(limits)} limits")
     status, measures = _performance(runs)
+    negated = [] if runs.objective.startswith("max") else Text.of(runs.instance.names)[runs.sign < 0].tolist()
     # Some readers take any result above the cutoff for a timeout, even a quality.
     cutoff = limit or math.floor(max(0, *(measured.max() for measured in measures.values()))) + 1
     values, layout = _numeric_features(features, names)
@@ -122,7 +126,7 @@ def _write_files(folder: str | Path, runs: Runs, features: Features, cv: Columns
         "feature_steps": steps,
         "default_steps": list(steps),
         "asel_objective": runs.objective,
-        "asel": {"limit": limit, "features": layout, "names": dict(names)},
+        "asel": {"limit": limit, "features": layout, "names": dict(names), "negated": negated},
     }
     Path(folder, "description.txt").unlink(missing_ok=True)
     for name, table in tables.items():
@@ -150,16 +154,16 @@ def _performance(runs: Runs) -> tuple[Text, dict[str, Floats]]:
 
 
 def _imputed(runs: Runs, succeeded: Bools) -> Floats:
-    """The values, where a failure gets one that is clearly worse than any success on its instance."""
+    """The values, where a failure gets one that is clearly worse than any success, in the scenario's sense."""
     sign = -1 if runs.objective.startswith("max") else 1
-    cost = np.where(succeeded, sign * runs.value, np.nan)
+    cost = np.where(succeeded, runs.sign[runs.instance.codes] * runs.value, np.nan)
     best, worst = np.full((2, len(runs.instance.names)), np.nan)
     np.fmin.at(best, runs.instance.codes, cost)
     np.fmax.at(worst, runs.instance.codes, cost)
     margin = np.maximum(worst - best, np.abs(best))
     failure = worst + np.where(margin > 0, margin, 1)
     failure[np.isnan(failure)] = np.nan_to_num(np.fmax.reduce(failure))
-    return np.where(succeeded, runs.value, sign * failure[runs.instance.codes])
+    return sign * np.where(succeeded, cost, failure[runs.instance.codes])
 
 
 def _numeric_features(features: Features, names: _Names) -> tuple[dict[str, Floats], dict[str, Any]]:

@@ -5,11 +5,10 @@ from collections.abc import Sequence
 import numpy as np
 
 from asel.arrays import Bools, Floats, Groups, Ints, ratio
-from asel.errors import InputError
 from asel.io.columns import Text
 from asel.tables import labels
 from asel.tables.labels import Labels
-from asel.tables.runs import REFERENCE_KINDS, Runs, describe_instances, portfolio_of
+from asel.tables.runs import REFERENCE_KINDS, Runs, describe_instances, objectives, portfolio_of
 
 _ROUNDING = 1e-12
 _OVERSHOOT = 1.02  # a solver that is told to stop at a limit ends a little after it
@@ -26,8 +25,8 @@ def from_runs(
     if timed:
         table.reject(np.isnan(limits) & (member >= 0), "the objective time needs a limit; add that column, or --limit")
     succeeded = runs.status.isin("ok") & ~(runs.seconds > _deadlines(runs, limits))
-    sign = -1 if runs.objective.startswith("max") else 1
-    cost = np.where(runs.status.isin("ok", "timeout") & (not timed), sign * runs.value, np.nan)
+    sign = runs.sign
+    cost = np.where(runs.status.isin("ok", "timeout") & (not timed), sign[runs.instance.codes] * runs.value, np.nan)
     about = describe_instances(table, runs.instance)
     reference, kind = _improve_reference(runs, cost, sign * about.reference, about.reference_kind)
 
@@ -42,7 +41,7 @@ def from_runs(
     if timed:
         success_loss, penalty, scale = runs.seconds[rows], par * limits[rows], np.zeros(len(grid))
     else:
-        success_loss, penalty, scale = _quality_losses(runs, instance, np.where(succeeded, cost, np.nan), sign)
+        success_loss, penalty, scale = _quality_losses(runs, instance, np.where(succeeded, cost, np.nan))
     loss = cells.mean(np.where(succeeded, success_loss, penalty))[grid]
     ok_runs = cells.sum(succeeded)[grid]
     lowest = loss.min(axis=1, keepdims=True)
@@ -52,6 +51,9 @@ def from_runs(
     cost = np.where(succeeded | (ok_runs[instance, algorithm] == 0), cost, np.nan)
     mean_cost = cells.mean(cost)[grid]
     excess = np.maximum(mean_cost - reference[:, None], 0)
+    gap_pct = np.where(excess == 0, 0, ratio(100 * excess, np.abs(reference)[:, None]))
+    if runs.objective in ("min", "max"):
+        gap_pct = np.where((sign * reference <= 0)[:, None], 100 * _primal_gap(excess, reference[:, None]), gap_pct)
 
     crashed = runs.status.isin("crash")[rows]
     crashes = cells.sum(crashed)[grid]
@@ -66,17 +68,18 @@ def from_runs(
         limit=limits[rows[cells.first]][grid],
         runs=cells.sizes[grid],
         ok_runs=ok_runs,
-        gap_pct=np.where(excess == 0, 0, ratio(100 * excess, np.abs(reference)[:, None])),
+        gap_pct=gap_pct,
         loss=loss,
         penalty=penalty[cells.first][grid],
         is_best=is_best,
         source=table.source,
         warnings=tuple(labels.crash_warnings(algorithms, ok_runs, crashes, note)),
         audit={
-            "value": sign * mean_cost,
+            "objective": objectives(runs.objective, sign[instance_of_cell]),
+            "value": sign[:, None] * mean_cost,
             "value_sd": cells.sd(cost)[grid],
             "seconds": cells.mean(runs.seconds[rows])[grid],
-            "reference": sign * reference[instance_of_cell],
+            "reference": (sign * reference)[instance_of_cell],
             "reference_kind": kind[instance_of_cell],
             "regret": np.where(is_best, 0, np.where(ok_runs > 0, loss - lowest, np.nan)),
             "crashes": crashes,
@@ -131,7 +134,13 @@ def _improve_reference(runs: Runs, cost: Floats, reference: Floats, kind: Text) 
     return np.where(improved, best, reference), Text(kind.names, codes)
 
 
-def _quality_losses(runs: Runs, instance: Ints, cost: Floats, sign: int) -> tuple[Floats, Floats, Floats]:
+def _primal_gap(distance: Floats, best: Floats) -> Floats:
+    """Berthold's (2013), of a cost that far above the best: relative to the larger of the two, and 1 across zero."""
+    larger = np.maximum(np.abs(best), np.abs(best + distance))
+    return np.where(distance == 0, 0, np.minimum(ratio(distance, larger), 1))
+
+
+def _quality_losses(runs: Runs, instance: Ints, cost: Floats) -> tuple[Floats, Floats, Floats]:
     """Each run's loss if it succeeded and its penalty if not, and each instance's scale for rounding errors."""
     count = len(runs.instance.names)
     best = _least(cost, instance, count)
@@ -142,14 +151,7 @@ def _quality_losses(runs: Runs, instance: Ints, cost: Floats, sign: int) -> tupl
         # Were all successes equal, twice the worst alone would make failing free.
         penalty = worst + np.maximum(worst, size)
         return distance, np.where(penalty > 0, penalty, 1.0)[instance], size
-    undefined = (sign * best[instance] < 0) | ((best[instance] == 0) & (distance > 0))
-    if undefined.any():
-        which = instance[undefined.argmax()]
-        place = runs.table.place((runs.instance.codes == which).argmax())
-        raise InputError(
-            f'{place}: the best value on "{runs.instance.names[which]}" '
-            f"is {sign * best[which] + 0.0:g}, so a relative loss is undefined; use the objective {runs.objective}-abs"
-        )
-    loss = np.where(distance == 0, 0, ratio(distance, np.abs(best[instance])))
+    is_positive = (runs.sign * best > 0)[instance]
+    loss = np.where(is_positive, ratio(distance, np.abs(best[instance])), _primal_gap(distance, best[instance]))
     penalty = 1 + _greatest(loss, instance, count)
     return loss, penalty[instance], np.ones(count)

@@ -27,7 +27,7 @@ class Labels:
 
     instances: list[str]
     algorithms: list[str]
-    objective: str
+    objective: str  # of instances with both senses, the one that minimises
     family: Text
     group: Text
     limit: Floats
@@ -154,7 +154,6 @@ def to_columns(labels: Labels) -> Columns:
         "family": labels.family[instance],
         "group": labels.group[instance],
         "algorithm": Text(labels.algorithms, algorithm),
-        "objective": Text.filled(labels.objective, len(instance)),
         **{name: matrix[instance, algorithm] for name, matrix in matrices.items()},
     }
     return {name: table[name] for name in COLUMNS}

@@ -1,13 +1,13 @@
 """The runs table, read and checked."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
-from asel.arrays import Floats, Ints
+from asel.arrays import Floats, Groups, Ints
 from asel.errors import InputError
 from asel.io import sheet
 from asel.io.columns import Text
@@ -37,7 +37,8 @@ class AboutInstances(NamedTuple):
 @dataclass(frozen=True)
 class Runs:
     table: sheet.Sheet
-    objective: str
+    objective: str  # of a table with both senses, the one that minimises
+    sign: Ints  # of each instance: -1 if it is maximised, else 1
     instance: Text
     algorithm: Text
     repetition: Ints
@@ -66,7 +67,7 @@ def parse(table: sheet.Sheet, objective: str | None = None) -> Runs:
     value, seconds, limit = (table.numbers(name) for name in ("value", "seconds", "limit"))
     table.reject(seconds < 0, "seconds is negative")
     table.reject(limit <= 0, "limit is not positive; leave the cell empty for no limit")
-    objective = objective or objective_of(table)
+    objective, sign = objective_and_signs(table, instance, objective)
     needed, measured = ("seconds", seconds) if objective == "time" else ("value", value)
     if not table.has(needed):
         raise InputError(f'{table.source}: has no column "{needed}", which the objective {objective} needs')
@@ -76,6 +77,7 @@ def parse(table: sheet.Sheet, objective: str | None = None) -> Runs:
     return Runs(
         table=table,
         objective=objective,
+        sign=sign,
         instance=instance,
         algorithm=algorithm,
         repetition=repetition,
@@ -93,7 +95,7 @@ def complete(runs: Runs, portfolio: Sequence[str] | None = None) -> Runs:
         ran &= np.bincount(runs.instance.codes[runs.algorithm.isin(name)], minlength=len(ran)) > 0
     if not ran.any():
         raise InputError(f"{runs.table.source}: on no instance did every algorithm run; choose some with --algorithms")
-    return parse(runs.table[ran[runs.instance.codes]], runs.objective)
+    return replace(parse(runs.table[ran[runs.instance.codes]], runs.objective), sign=runs.sign[ran])
 
 
 def portfolio_of(runs: Runs, named: Sequence[str] | None) -> list[str]:
@@ -104,11 +106,35 @@ def portfolio_of(runs: Runs, named: Sequence[str] | None) -> list[str]:
 
 
 def objective_of(table: sheet.Sheet) -> str:
+    """Rows may differ only in their sense, and the objective is then the one that minimises."""
     column = table.choice("objective", OBJECTIVES, "min")
+    minimising = column.renamed([name.replace("max", "min") for name in column.names])
     table.reject(
-        column.codes != column.codes[0], lambda row: f"the objective changes from {column.at(0)} to {column.at(row)}"
+        minimising.codes != minimising.codes[0],
+        lambda row: f"the objective changes from {column.at(0)} to {column.at(row)}",
     )
-    return column.at(0)
+    if (column.codes == column.codes[0]).all():
+        return column.at(0)
+    table.reject(table.text("objective").isin(""), "objective is empty, though other rows maximise; give min or max")
+    return minimising.at(0)
+
+
+def objective_and_signs(table: sheet.Sheet, instance: Text, given: str | None = None) -> tuple[str, Ints]:
+    """An objective that is `given` replaces the table's own, but instances that differ in sense keep theirs."""
+    objective, stated = given or objective_of(table), table.text("objective")
+    maximised = stated.renamed([name.lower() for name in stated.names]).isin("max", "max-abs")
+    if maximised.any() and not maximised.all() and objective != "time":
+        has_one_sense_each = len(Groups(instance.codes, maximised)) == len(instance.names)
+        if has_one_sense_each or not given:
+            rows = per_instance(table, instance, "objective", maximised, given=np.ones(len(table), bool))
+            return objective.replace("max", "min"), np.where(maximised[rows], -1, 1)
+    return objective, np.full(len(instance.names), -1 if objective.startswith("max") else 1)
+
+
+def objectives(objective: str, sign: Ints) -> Text:
+    """The column of objectives, in the sense of each of these signs."""
+    senses = Text.of([objective.replace("max", "min"), objective.replace("min", "max")])
+    return senses[(sign < 0).astype(np.int64)]
 
 
 def per_instance(table: sheet.Sheet, instance: Text, name: str, values: np.ndarray, given: np.ndarray) -> np.ndarray:
