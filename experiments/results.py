@@ -175,6 +175,24 @@ def models(folders: Sequence[Path]) -> Blocks:
             yield f"{folder.name} by family", by_family
 
 
+def sat(folders: Sequence[Path]) -> Blocks:
+    (study,) = folders
+    yield "The solvers, in CPU seconds", _par10(study)
+    yield "Repeated cross-validation", _scores(study, "selector", ("loss", "gap_closed"))
+    single_best, asel_run = _par10(study / "new")
+    timed = [row | {"over_single_best": row["par10"] / single_best["par10"]} for row in (single_best, asel_run)]
+    yield "New files, in wall seconds with start-up", timed
+
+
+def _par10(study: Path) -> list[Row]:
+    labelled = labels.read([study / "labels.csv"])
+    solved, par10 = labelled.ok_runs.sum(axis=0), labelled.loss.mean(axis=0)
+    return [
+        {"algorithm": name, "files": len(labelled), "solved": int(solved[column]), "par10": par10[column]}
+        for column, name in enumerate(labelled.algorithms)
+    ]
+
+
 def gather(args: Namespace) -> None:
     blocks = list(EXPERIMENTS[args.experiment](args.folders))
     cli.write_text(
@@ -182,7 +200,7 @@ def gather(args: Namespace) -> None:
     )
 
 
-EXPERIMENTS = {"tsp": tsp, "vrptw": vrptw, "aslib": aslib, "models": models}
+EXPERIMENTS = {"tsp": tsp, "vrptw": vrptw, "aslib": aslib, "models": models, "sat": sat}
 
 if __name__ == "__main__":
     parser = cli.parser("results", __doc__)

@@ -13,7 +13,7 @@ from asel.arrays import Floats
 from asel.problems import moments
 
 _WINDOWS = 16
-_WINDOW_BYTES = 2**12
+_WINDOW_BYTES = 2**11
 # So much is read at once: a whole file, so that its line ends move no window, or else the search for its header's end.
 _WHOLE_BYTES = 2**22
 
