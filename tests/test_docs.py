@@ -1,6 +1,7 @@
 """The manual's examples, run as printed in a folder like the checkout."""
 
 import re
+import shutil
 import subprocess
 import sys
 
@@ -43,18 +44,29 @@ def test_a_study_by_hand(checkout):
     assert (checkout / "figures" / "selectors.pdf").read_bytes().startswith(b"%PDF")
 
 
-def test_the_tutorial_takes_six_commands_to_a_solved_instance(checkout):
-    tutorial, *others = blocks(ROOT / "docs" / "own-solvers.md", "sh")
+def test_the_tutorial_takes_a_folder_of_formulas_to_an_answer(checkout):
+    if sum(shutil.which(name) is not None for name in ("cadical", "minisat", "picosat", "clasp")) < 2:
+        pytest.skip("needs two SAT solvers")
+    study, validation, _ = blocks(ROOT / "docs" / "own-solvers.md", "sh")
 
-    shell(tutorial, checkout)
-    [answer], scores = (rows((checkout / f"{name}.csv").read_text()) for name in ("answer", "scores"))
+    done = shell(study, checkout)
 
-    assert len(re.findall(r"^\w", tutorial, re.MULTILINE)) <= 6
-    assert (answer["instance"], answer["status"]) == ("new", "ok")
-    assert sum(float(row["loss"]) - float(row["single_best_loss"]) for row in scores) < 0
-    for block in others:
-        if runnable(block, checkout):
-            shell(block, checkout)
+    assert done.stdout == "exit status 20\n"
+    assert "UNSATISFIABLE" in (checkout / "answer.txt").read_text()
+    assert "election" in shell(validation, checkout).stderr.splitlines()[-1]
+
+
+def test_a_portfolio_of_ones_own_goes_the_same_way(checkout):
+    page = ROOT / "docs" / "own-solvers.md"
+
+    shell(blocks(page, "sh")[-1], checkout)
+
+    assert blocks(page, "toml") == [(ROOT / "examples" / "partition" / "portfolio.toml").read_text()]
+    assert int((checkout / "difference.txt").read_text().split()[-1]) >= 0
+    found = rows(
+        shell("asel-train labels.csv --features features.csv | asel-evaluate --labels labels.csv", checkout).stdout
+    )
+    assert sum(float(row["loss"]) - float(row["single_best_loss"]) for row in found) < 0
 
 
 def test_the_importing_page_prints_what_it_shows(checkout):
@@ -105,6 +117,8 @@ def test_links_and_make_targets_exist(page):
         "paper-tsp",
         "paper-vrptw",
         "aslib",
+        "sat",
+        "mip",
         "models",
         "model-scores",
     }
