@@ -79,5 +79,4 @@ $(OUT)/summary.txt: $(OUT)/tsp/report.html $(OUT)/vrptw/report.html
 	@printf '\nRead the reports: %s and %s\n' $^ >> $@.part
 	@mv $@.part $@ && cat $@
 
-include experiments/paper_tsp.mk experiments/paper_vrptw.mk experiments/aslib.mk experiments/models.mk experiments/mip.mk
--include experiments/sat.mk
+include experiments/paper_tsp.mk experiments/paper_vrptw.mk experiments/aslib.mk experiments/models.mk experiments/mip.mk experiments/sat.mk
