@@ -42,7 +42,9 @@ def main(argv: Sequence[str] | None = None) -> int:
     parser.add_argument(
         "--par", type=cli.positive, default=10, metavar="K", help="a failure costs K limits (default: 10)"
     )
-    parser.add_argument("--objective", choices=runs.OBJECTIVES, help="in place of the table's own")
+    parser.add_argument(
+        "--objective", choices=runs.OBJECTIVES, help="in place of the table's own; mixed senses are kept"
+    )
     return cli.run(write_labels, parser, argv)
 
 

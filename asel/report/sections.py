@@ -23,7 +23,7 @@ Charts = dict[str, tuple[str, figures.Chart]]  # by file name: a caption and a c
 
 _LOSS = {
     "time": "Loss is seconds, with feature time counted and a penalty for each failure.",
-    "min": "Loss is the distance from the portfolio's best value, relative to it.",
+    "min": "Loss is the distance from the portfolio's best value, relative to it (the primal gap where it is ≤ 0).",
     "min-abs": "Loss is the distance from the portfolio's best value.",
 }
 
@@ -42,7 +42,7 @@ def _only(table: Columns, names: Sequence[str], rows: Any = slice(None)) -> Colu
 
 
 def sections(study: Study) -> list[Section]:
-    """The first is the verdict, unless an algorithm always crashed: that comes before it."""
+    """The first is the verdict, unless an algorithm always crashed or answered wrongly: that comes before it."""
     labels, outcomes = study.labels, study.outcomes
     room = headroom.measure(labels, study.features, outcomes)
     ranked = verdict.standings(outcomes, labels, study.features) if outcomes else []

@@ -15,6 +15,7 @@ from asel.foreign import aslib
 from asel.io import columns, files
 from asel.io.columns import Columns, Text
 from asel.learn import splits
+from asel.scoring import answers
 from asel.stages import label
 from asel.tables import folds
 from asel.tables.features import Features
@@ -25,7 +26,8 @@ _STEP_STATUSES = ["ok", "timeout", "memout", "presolved", "crash", "other"]
 _README = """\
 {name} was written by asel {version} from a table of runs and a table of features, under the objective {objective}.
 
-Runs. The status "other" means that the answer was infeasible. A failed run whose time is unknown has the cutoff.
+Runs. The status "other" means that the answer was infeasible, or contradicted the reference or other solvers.
+A failed run whose time is unknown has the cutoff.
 In a scenario of solution quality, a failed run has an imputed value: the worst on its instance, made worse by the
 larger of the range there and the size of the best. If the runs had no common time limit, the cutoff is nominal, and
 lies above every time and every value.
@@ -143,7 +145,9 @@ def _from_one(numbers: Any) -> np.ndarray:
 def _performance(runs: Runs) -> tuple[Text, dict[str, Floats]]:
     """The statuses, and the measures with the one that counts first. None of them may be missing."""
     status = runs.status.renamed([aslib.STATUS_NAMES[name] for name in runs.status.names]).positions(_RUN_STATUSES)
-    succeeded = runs.status.isin("ok")
+    runs, fault = answers.checked(runs, describe_instances(runs.table, runs.instance))
+    status[~fault.isin("")] = _RUN_STATUSES.index("other")
+    succeeded = runs.status.isin("ok") & fault.isin("")
     if runs.objective == "time":
         status[succeeded & (runs.seconds > runs.limit)] = _RUN_STATUSES.index("timeout")
         return Text(_RUN_STATUSES, status), {"runtime": np.fmin(runs.seconds, runs.limit)}

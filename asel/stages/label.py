@@ -6,6 +6,7 @@ import numpy as np
 
 from asel.arrays import Bools, Floats, Groups, Ints, ratio
 from asel.io.columns import Text
+from asel.scoring import answers
 from asel.tables import labels
 from asel.tables.labels import Labels
 from asel.tables.runs import REFERENCE_KINDS, Runs, describe_instances, objectives, portfolio_of
@@ -24,10 +25,14 @@ def from_runs(
     member = runs.algorithm.positions(algorithms)
     if timed:
         table.reject(np.isnan(limits) & (member >= 0), "the objective time needs a limit; add that column, or --limit")
-    succeeded = runs.status.isin("ok") & ~(runs.seconds > _deadlines(runs, limits))
-    sign = runs.sign
-    cost = np.where(runs.status.isin("ok", "timeout") & (not timed), sign[runs.instance.codes] * runs.value, np.nan)
     about = describe_instances(table, runs.instance)
+    runs, fault = answers.checked(runs, about)
+    believed = fault.isin("")
+    succeeded = runs.status.isin("ok") & believed & ~(runs.seconds > _deadlines(runs, limits))
+    sign = runs.sign
+    cost = np.where(
+        runs.status.isin("ok", "timeout") & believed & (not timed), sign[runs.instance.codes] * runs.value, np.nan
+    )
     reference, kind = _improve_reference(runs, cost, sign * about.reference, about.reference_kind)
 
     # In order of repetition, so that shuffling the rows changes no sum in its last digit.
@@ -57,7 +62,10 @@ def from_runs(
 
     crashed = runs.status.isin("crash")[rows]
     crashes = cells.sum(crashed)[grid]
-    note = _last_notes(table.text("note")[rows], crashed, cells)[grid]
+    wrong = cells.sum(~believed[rows])[grid]
+    crash_note = _last_notes(table.text("note")[rows], crashed, cells)[grid]
+    fault_note = _last_notes(fault[rows], ~believed[rows], cells)[grid]
+    note = _either(wrong > 0, fault_note, crash_note)
     instance_of_cell = np.indices(grid.shape)[0]
     return Labels(
         instances=runs.instance.names,
@@ -73,7 +81,9 @@ def from_runs(
         penalty=penalty[cells.first][grid],
         is_best=is_best,
         source=table.source,
-        warnings=tuple(labels.crash_warnings(algorithms, ok_runs, crashes, note)),
+        warnings=labels.warnings(
+            runs.instance.names, algorithms, ok_runs=ok_runs, crashes=crashes, wrong=wrong, note=note
+        ),
         audit={
             "objective": objectives(runs.objective, sign[instance_of_cell]),
             "value": sign[:, None] * mean_cost,
@@ -84,15 +94,21 @@ def from_runs(
             "regret": np.where(is_best, 0, np.where(ok_runs > 0, loss - lowest, np.nan)),
             "crashes": crashes,
             "note": note,
+            "wrong": wrong,
         },
     )
 
 
-def _last_notes(notes: Text, crashed: Bools, cells: Groups) -> Text:
-    """For each cell, the note of its last crash, or none."""
+def _last_notes(notes: Text, counted: Bools, cells: Groups) -> Text:
+    """For each cell, the note of its last run that is counted, or none."""
     codes = np.full(len(cells), len(notes.names))
-    codes[cells.of_row[crashed]] = notes.codes[crashed]
+    codes[cells.of_row[counted]] = notes.codes[counted]
     return Text([*notes.names, ""], codes)
+
+
+def _either(condition: Bools, then: Text, otherwise: Text) -> Text:
+    codes = np.where(condition, then.codes, len(then.names) + otherwise.codes)
+    return Text.of([*then.names, *otherwise.names])[codes]
 
 
 def _deadlines(runs: Runs, limits: Floats) -> Floats:
@@ -116,14 +132,6 @@ def _greatest(values: Floats, owner: Ints, owners: int) -> Floats:
 
 def _improve_reference(runs: Runs, cost: Floats, reference: Floats, kind: Text) -> tuple[Floats, Text]:
     """Costs and references have the sign that makes less better."""
-    beats: Bools = cost < (reference - 1e-9 * np.abs(reference))[runs.instance.codes]
-    runs.table.reject(
-        beats & kind.isin("optimal")[runs.instance.codes],
-        lambda row: (
-            f'{runs.value[row]:.12g} beats the optimal reference of "{runs.instance.at(row)}", '
-            f"{abs(reference[runs.instance.codes[row]]):.12g}; one of the two is wrong"
-        ),
-    )
     best = _least(cost, runs.instance.codes, len(reference))
     improved = ~np.isnan(best) & ~(best >= reference - 1e-9 * np.abs(reference))
     codes = np.select(

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
-from asel.arrays import Bools, Floats, Ints
+from asel.arrays import Bools, Floats, Groups, Ints
 from asel.errors import InputError
 from asel.io import csv_reader, sheet
 from asel.io.columns import Columns, Text
@@ -17,6 +17,7 @@ from asel.tables import runs
 COLUMNS = (
     "instance", "family", "group", "algorithm", "objective", "limit", "runs", "ok_runs", "value", "value_sd", "seconds",
     "reference", "reference_kind", "gap_pct", "regret", "loss", "penalty", "is_best", "crashes", "note",
+    "wrong",
 )  # fmt: skip
 _MATRICES = ("limit", "runs", "ok_runs", "gap_pct", "loss", "penalty", "is_best")
 
@@ -38,7 +39,7 @@ class Labels:
     penalty: Floats
     is_best: Bools
     source: str = "labels"
-    warnings: tuple[str, ...] = ()  # about algorithms that always crashed
+    warnings: tuple[str, ...] = ()  # about algorithms that always crashed or gave wrong answers
     copies: Ints | None = None  # a number that instances with identical features and results share, where that is known
     # The other columns, as matrices. They are written for people to audit, and no later stage reads them back.
     audit: dict[str, Floats | Text] = field(default_factory=dict)
@@ -83,7 +84,7 @@ def read(paths: Sequence[str | Path]) -> Labels:
 def read_table(paths: Sequence[str | Path], also: Sequence[str] = ()) -> sheet.Sheet:
     """`also` names further columns to keep, by which the caller means to group."""
     further = set(map(csv_reader.fold, also))
-    optional = {"family", "group", "objective", "crashes", "note", *_MATRICES, *further}
+    optional = {"family", "group", "objective", "crashes", "note", "wrong", *_MATRICES, *further}
     return sheet.read(
         paths, required=("instance", "algorithm", "loss"), optional=optional, measures={"loss", "gap_pct"} - further
     )
@@ -111,7 +112,7 @@ def parse(table: sheet.Sheet) -> Labels:
     about = runs.describe_instances(table, instance)
     gap_pct = table.numbers("gap_pct")
     table.reject(gap_pct < 0, "gap_pct is negative")
-    crashes, note = table.numbers("crashes")[rows], table.text("note")[rows]
+    crashes, wrong, note = table.numbers("crashes")[rows], table.numbers("wrong")[rows], table.text("note")[rows]
     return Labels(
         instances=instance.names,
         algorithms=algorithm.names,
@@ -126,7 +127,7 @@ def parse(table: sheet.Sheet) -> Labels:
         penalty=penalty[rows],
         is_best=is_best,
         source=table.source,
-        warnings=tuple(crash_warnings(algorithm.names, ok_runs, crashes, note)),
+        warnings=warnings(instance.names, algorithm.names, ok_runs=ok_runs, crashes=crashes, wrong=wrong, note=note),
     )
 
 
@@ -159,7 +160,25 @@ def to_columns(labels: Labels) -> Columns:
     return {name: table[name] for name in COLUMNS}
 
 
-def crash_warnings(algorithms: list[str], ok_runs: Floats, crashes: Floats, note: Text) -> Iterator[str]:
+def warnings(
+    instances: list[str], algorithms: list[str], *, ok_runs: Floats, crashes: Floats, wrong: Floats, note: Text
+) -> tuple[str, ...]:
+    return (*_crash_warnings(algorithms, ok_runs, crashes, note), *_answer_warnings(instances, algorithms, wrong, note))
+
+
+def _answer_warnings(instances: list[str], algorithms: list[str], wrong: Floats, note: Text) -> Iterator[str]:
+    """A sentence for each algorithm that was not believed somewhere, with an instance for each reason."""
+    for place in np.flatnonzero((wrong > 0).any(axis=0)):
+        rows = np.flatnonzero(wrong[:, place] > 0)
+        same_note = Groups(note.codes[rows, place])
+        reasons = (
+            f'{note.at((row, place))} on {count} of {len(instances)} instances, such as "{instances[row]}"'
+            for row, count in zip(rows[same_note.first], same_note.sizes, strict=True)
+        )
+        yield f"{algorithms[place]} {', and '.join(reasons)}. Those runs count as failed."
+
+
+def _crash_warnings(algorithms: list[str], ok_runs: Floats, crashes: Floats, note: Text) -> Iterator[str]:
     """A sentence for each algorithm that never succeeded. The matrix `crashes` is missing where none were counted."""
     for place in np.flatnonzero(ok_runs.sum(axis=0) == 0):
         name, own_crashes = algorithms[place], crashes[:, place]

@@ -116,7 +116,6 @@ def test_complete_keeps_the_instances_on_which_the_whole_portfolio_ran():
     [
         ("x,a,1,,\nx,b,1,,\ny,a,1,,\n", '"b" on "y" is missing'),
         ("x,a,1,,\nx,a,2,,\n", "stdin:3: repetition 1 of"),
-        ("x,a,9,10,optimal\n", "stdin:2: 9 beats the optimal reference"),
         ("x,a,,,\n", "stdin:2: a successful run has no value"),
         ("x,a,5,3,\nx,b,5,4,\n", "another reference"),
     ],
