@@ -8,7 +8,7 @@ import random
 import pytest
 
 from asel.running import commands, portfolio, processes, supervisor
-from support import ROOT, table, write
+from support import ROOT, rows, run, table, write
 
 HARD = ROOT / "tests" / "faults" / "files" / "hard.lp"  # market split: solutions come at once, the proof does not
 SAT, MIP = (portfolio.load(name, needs_solvers=False) for name in ("sat", "mip"))
@@ -124,18 +124,21 @@ def market_split(sign, suffix):
     return lp("Maximize" if sign > 0 else "Minimize", total(costs), constraints, binaries), bound
 
 
-@each_solver(MIP)
-def test_the_incumbent_at_one_second_is_recorded_for_both_senses_and_formats(tmp_path, solver):
-    cases = {f"{sign}{suffix}.{suffix}": (sign, suffix) for sign in (1, -1) for suffix in ("lp", "mps")}
-    models = {name: market_split(*case) for name, case in cases.items()}
-    files = {name: text for name, (text, _) in models.items()}
+@pytest.mark.skipif(not MIP.solvers, reason="no MIP solver is installed")
+@pytest.mark.parametrize("suffix", ["lp", "mps"])
+@pytest.mark.parametrize("sign", [1, -1])
+def test_the_incumbents_at_one_second_are_recorded_and_ranked(tmp_path, sign, suffix):
+    text, bound = market_split(sign, suffix)
+    path = write(tmp_path / f"a.{suffix}", text)
 
-    found = solve(tmp_path, files, "mip", solver, "--limit", 1, "--grace", 60, "--jobs", 2)
+    runs = run("solve", path, "--portfolio", "mip", "--limit", 1, "--grace", 60, "--jobs", 2).stdout
 
-    for row, (sign, _), (_, bound) in zip(found.values(), cases.values(), models.values(), strict=True):
-        assert (row["status"], row["objective"]) == ("ok", "max" if sign > 0 else "min")
-        assert 0 <= sign * outcome(row) < bound
-        assert outcome(row).is_integer()
+    assert {row["algorithm"]: row["status"] for row in rows(runs)} == dict.fromkeys(MIP.solvers, "ok")
+    profits = {row["algorithm"]: sign * outcome(row) for row in rows(runs)}
+    assert all(0 <= profit < bound and profit.is_integer() for profit in profits.values())
+    assert {row["algorithm"]: row["is_best"] == "1" for row in table("label", stdin=runs)} == {
+        name: profit == max(profits.values()) for name, profit in profits.items()
+    }
 
 
 @each_solver(MIP)
