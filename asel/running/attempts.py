@@ -88,15 +88,19 @@ def _run_command(what: Attempt, command: Command) -> Row:
     portfolio, suffix = what.portfolio, files.unpacked_name(what.entry.path).suffix
     if (words := command.words_for(suffix)) is None:
         return {"status": "skipped", "note": f'has no command for the suffix "{suffix}"'}
+    # Waiting for a solver whose limit was rounded up would give it more time than the others.
+    rounded_up = command.is_told_whole_seconds and not float(portfolio.limit or 0).is_integer()
     limits = Limits(
         seconds=what.limit,
         clock=portfolio.clock,
         megabytes=portfolio.memory or math.inf,
         grace=portfolio.grace,
-        patience=portfolio.grace if command.is_told_its_limit and what.is_last else 0.0,
+        patience=portfolio.grace if command.is_told_its_limit and what.is_last and not rounded_up else 0.0,
     )
     instance = inputs.plain_file(what.entry, what.folder, scratch=command.scratch, omit=command.omit)
     with processes.ending_tidily(), instance as (path, folder):
+        if command.cannot_read is not None and inputs.contains(Path(folder, path), command.cannot_read):
+            return {"status": "skipped", "note": "would misread this instance; see cannot_read in the portfolio"}
         execution = supervisor.run(commands.filled(words, _fields(what, path), what.folder), folder, limits)
     return _judged(what, command, execution) | {
         "wall_seconds": execution.wall_seconds,

@@ -27,6 +27,7 @@ class Command:
     value: str | None = None
     scratch: bool = False  # whether it runs in a temporary folder, on a file called `instance`
     omit: str | None = None  # a pattern for the parts of an instance that it must not see
+    cannot_read: str | None = None  # a pattern for the instances that it would get wrong
 
     def words_for(self, suffix: str) -> Words | None:
         return self.words.get(suffix.removeprefix(".").lower(), self.words.get(""))
@@ -38,6 +39,10 @@ class Command:
     @functools.cached_property
     def is_told_its_limit(self) -> bool:
         return any(re.search(r"\{(whole_)?limit\}", word) for words in self.words.values() for word in words)
+
+    @functools.cached_property
+    def is_told_whole_seconds(self) -> bool:
+        return any("{whole_limit}" in word for words in self.words.values() for word in words)
 
     @functools.cached_property
     def fingerprint(self) -> str:

@@ -2,6 +2,7 @@
 
 import functools
 import logging
+import mmap
 import os
 import re
 import shutil
@@ -169,3 +170,11 @@ def _copy(source: Path, target: Path, omit: str | None) -> None:
         if omit is not None:
             copy.write(re.sub(omit.encode(), b"", original.read(_HEAD_BYTES), flags=re.MULTILINE))
         shutil.copyfileobj(original, copy)
+
+
+def contains(path: Path, pattern: str) -> bool:
+    """Anywhere in a plain file, however large."""
+    if not path.stat().st_size:
+        return False
+    with path.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as content:
+        return re.search(pattern.encode(), content, re.MULTILINE) is not None

@@ -105,6 +105,7 @@ _SOLVER_KEYS: dict[str, Rule] = {
     "value": _PATTERN,
     "scratch": _FLAG,
     "omit": _PATTERN,
+    "cannot_read": _PATTERN,
 }
 
 
