@@ -17,7 +17,7 @@ from bench import scripts, solvers
 BENCHMARKS = {
     each.__name__: each
     for each in (
-        solvers.heuristics, solvers.lk_in_a_second, solvers.lk, solvers.annealing, scripts.start_up,
+        solvers.heuristics, solvers.lk_in_a_second, solvers.lk, solvers.annealing, scripts.start_up, scripts.commands,
         scripts.large_tables, scripts.growth, scripts.make_all, scripts.workloads, scripts.selectors,
     )
 }  # fmt: skip

@@ -40,6 +40,28 @@ def start_up(data: Path, folder: Path) -> Rows:
     ]
 
 
+def commands(data: Path, folder: Path) -> Rows:
+    """Wall milliseconds that asel adds to a solver: for each of 10,000 short runs, and before asel-run's first."""
+    (folder / "files").mkdir()
+    for number in range(1000):
+        (folder / "files" / f"{number}.in").write_text(f"{number}\n")
+    (folder / "p.toml").write_text(
+        'objective = "time"\nlimit = 60\n' + "".join(f'[solvers.{name}]\ncommand = "/bin/true"\n' for name in "abcde")
+    )
+    bare = shell("for run in {1..10000}; do /bin/true; done", folder).seconds
+    solved = shell("asel-solve files --portfolio p.toml --repetitions 2 > runs.csv", folder).seconds
+    shell(
+        "asel-featurize files --set text > f.csv; asel-label runs.csv | asel-train --features f.csv --save m.npz",
+        folder,
+    )
+    numpy = shell("python -c 'import numpy'", folder, 15).seconds
+    run = shell("asel-run files/7.in --portfolio p.toml --model m.npz", folder, 15).seconds
+    return [
+        {"command": "solve, for each run", "ms": (solved - bare) / 10},
+        {"command": "run, from start to end", "ms": 1000 * run, "times_numpy": run / numpy},
+    ]
+
+
 def _write_runs(folder: Path, runs: int, repetitions: int) -> None:
     """Ten algorithms, in the layout of asel-solve, and the picks of as many selectors."""
     rng, count = np.random.default_rng(0), runs // (10 * repetitions)
