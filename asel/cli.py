@@ -54,6 +54,10 @@ def add_clock(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--grace", type=seconds, metavar="S", help="from SIGTERM to SIGKILL (default: 2)")
 
 
+def add_cores(parser: argparse.ArgumentParser, default: str) -> None:
+    parser.add_argument("--cores", type=count, metavar="K", help=f"solvers to run side by side (default: {default})")
+
+
 def add_resume(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--resume",

@@ -56,7 +56,7 @@ class Selector:
     def predict(self, X: Any) -> np.ndarray:
         """The name of each instance's pick. Of a schedule it is only the main solver, and a warning says so."""
         model = self._model()
-        table = _screened(replace(model, scheduler=None, gap=None), X, warn_unfamiliar=True)
+        table = _screened(replace(model, scheduler=None, gap=None, runtimes=None, cores=1), X, warn_unfamiliar=True)
         if model.scheduler is not None:
             warnings.warn(
                 f"{model.selector} runs a schedule, which is what score and cross_validate measure, but predict gives "

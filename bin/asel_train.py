@@ -37,7 +37,9 @@ def write_predictions(args: Namespace) -> None:
         drop=args.drop,
         selectors=args.selectors,
         splitting=splitting,
-        options=FitOptions(seed=args.seed, level=args.level, trials=args.tune, oracle=args.oracle),
+        options=FitOptions(
+            seed=args.seed, level=args.level, trials=args.tune, oracle=args.oracle, cores=args.cores or 1
+        ),
         with_details=bool(args.details),
         pool=Pool(args.jobs, args.scheduler),
         progress=cli.progress,
@@ -71,6 +73,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     parser.add_argument("--tune", type=cli.count, default=0, metavar="TRIALS", help="tune inside each training part")
     parser.add_argument("--oracle", action="store_true", help="replace each pick by the true winner, to study Stage 2")
     parser.add_argument("--details", metavar="DIR", help="write fits, tuning, importance and collinearity tables")
+    cli.add_cores(parser, default="1")
     cli.add_seed(parser)
     cli.add_jobs(parser)
     return cli.run(write_predictions, parser, argv)

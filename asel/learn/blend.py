@@ -4,15 +4,17 @@ The trees only decide which training instances resemble a new one. The pick is t
 """
 
 import math
+from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from asel.arrays import Floats
-from asel.learn import conversion, preprocessing
+from asel.arrays import Floats, Ints
+from asel.learn import conversion, preprocessing, trust
 from asel.learn.learner import Learner, TrainingPart, from_chooser
 from asel.model import schedules
 from asel.model.choosers import Blend
+from asel.tables import folds
 from asel.tables.labels import Labels
 
 
@@ -41,30 +43,45 @@ def blend(part: TrainingPart, seed: int, *, trees: int = 0, leaf: int = 1) -> Bl
     x = np.asfortranarray(part.x, np.float32)
     trees = trees or min(500, max(100, 2_500_000 // len(x)))
     kinds = [_TREE_KINDS[number % len(_TREE_KINDS)] for number in range(trees)]
-    random = np.random.RandomState(seed)
+    random, group = np.random.RandomState(seed), folds.group_numbers(part.labels)
+    validation = trust.OutOfBag(part.labels, group)
+
+    def grown() -> Iterator[Any]:
+        for kind in kinds:
+            tree = _sapling(kind, x.shape[1], leaf, random)
+            times_drawn = _bootstrap(group, random) if kind.bagged else None
+            tree.fit(x, views[kind.view], sample_weight=times_drawn, check_input=False)
+            if times_drawn is not None:
+                validation.add(tree.apply(x, check_input=False), left_out=times_drawn == 0)
+            yield tree
+
     with sklearn.config_context(skip_parameter_validation=True):
-        grown = [_grow(kind, x, views[kind.view], leaf, random) for kind in kinds]
-    forest = conversion.forest(grown, with_values=False)
+        forest = conversion.forest(grown(), with_values=False)
     return Blend(
         predictor=forest,
         members=conversion.members(forest, part.x),
         cost=cost.astype(np.float32),
         is_best=part.labels.is_best,
+        mean_loss=part.labels.loss.mean(axis=0),
+        trust=validation.trust(),
     )
 
 
-def _grow(kind: _TreeKind, x: np.ndarray, targets: Floats, leaf: int, random: np.random.RandomState) -> Any:
+def _sapling(kind: _TreeKind, columns: int, leaf: int, random: np.random.RandomState) -> Any:
     from sklearn.tree import DecisionTreeRegressor, ExtraTreeRegressor
 
-    instances, columns = x.shape
     regressor = DecisionTreeRegressor if kind.bagged else ExtraTreeRegressor
-    tree = regressor(
+    return regressor(
         max_features=max(math.ceil(math.sqrt(columns)), int(kind.feature_share * columns)),
         min_samples_leaf=max(kind.least_leaf, leaf),
         random_state=random,
     )
-    times_drawn = np.bincount(random.randint(instances, size=instances), minlength=instances) if kind.bagged else None
-    return tree.fit(x, targets, sample_weight=times_drawn, check_input=False)
+
+
+def _bootstrap(group: Ints, random: np.random.RandomState) -> Ints:
+    """How often each instance is drawn. Relatives are drawn together, or they would vouch for each other."""
+    groups = group.max() + 1
+    return np.bincount(random.randint(groups, size=groups), minlength=groups)[group]
 
 
 def _targets(labels: Labels) -> tuple[Floats, dict[str, Floats]]:

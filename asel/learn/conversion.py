@@ -1,7 +1,8 @@
 """Turning the libraries' fitted models into predictors."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -18,46 +19,57 @@ class _Tree(NamedTuple):
     values: Floats
 
 
-def _joined(trees: Sequence[_Tree], offset: Floats, importance: Floats, *, logits: bool = False) -> Trees:
-    sizes = [len(tree.left) for tree in trees]
-    starts = np.cumsum([0, *sizes[:-1]])
-    column = np.concatenate([tree.column for tree in trees])
-    threshold = np.concatenate([tree.threshold for tree in trees])
-    children = np.concatenate([np.column_stack([tree.left, tree.right]) for tree in trees])
-    is_split = children[:, 0] >= 0
-    children = children + np.repeat(starts, sizes)[:, None]
-    # Splits are numbered from 0 upwards, and leaves from -1 downwards.
+def _numbered(tree: _Tree, importance: Floats) -> Trees:
+    """One tree, with its splits numbered from 0 upwards and its leaves from -1 downwards."""
+    is_split = tree.left >= 0
     number = np.where(is_split, np.cumsum(is_split) - 1, -np.cumsum(~is_split, dtype=np.int64)).astype(np.int32)
     return Trees(
-        roots=number[starts],
-        column=column[is_split].astype(np.min_scalar_type(len(importance))),
-        threshold=threshold[is_split],
-        children=number[children[is_split]],
-        values=np.concatenate([tree.values[tree.left < 0] for tree in trees], dtype=np.float32),
-        offset=offset,
-        importance=np.nan_to_num(ratio(importance, importance.sum())),
-        logits=logits,
+        roots=number[:1].copy(),
+        column=tree.column[is_split].astype(np.min_scalar_type(len(importance))),
+        threshold=tree.threshold[is_split],
+        children=number[np.column_stack([tree.left, tree.right])[is_split]],
+        values=tree.values[~is_split],
+        offset=np.zeros(tree.values.shape[1]),
+        importance=importance,
     )
 
 
-def forest(estimators: Sequence[Any], *, with_values: bool = True) -> Trees:
-    """The mean of scikit-learn trees."""
+def _joined(trees: Sequence[Trees], scale: float = 1.0) -> Trees:
+    """Their sum, times `scale`."""
+    splits_before = np.cumsum([0, *(len(tree.column) for tree in trees)]).tolist()
+    leaves_before = np.cumsum([0, *(len(tree.values) for tree in trees)]).tolist()
+
+    def renumbered(nodes: Ints, number: int) -> Ints:
+        return np.where(nodes >= 0, nodes + splits_before[number], nodes - leaves_before[number])
+
+    importance = np.mean([tree.importance for tree in trees], axis=0)
+    return Trees(
+        roots=np.concatenate([renumbered(tree.roots, number) for number, tree in enumerate(trees)]),
+        column=np.concatenate([tree.column for tree in trees]),
+        threshold=np.concatenate([tree.threshold for tree in trees]),
+        children=np.concatenate([renumbered(tree.children, number) for number, tree in enumerate(trees)]),
+        values=np.concatenate([tree.values * scale for tree in trees], dtype=np.float32),
+        offset=trees[0].offset,
+        importance=np.nan_to_num(ratio(importance, importance.sum())),
+    )
+
+
+def forest(estimators: Iterable[Any], *, with_values: bool = True) -> Trees:
+    """The mean of scikit-learn trees. Each may be grown when it is needed, and is not kept."""
     trees = []
     for tree in (estimator.tree_ for estimator in estimators):
         # scikit-learn compares float32 values with float64 thresholds; rounding these down changes no outcome.
         threshold = tree.threshold.astype(np.float32)
         threshold = np.where(threshold > tree.threshold, np.nextafter(threshold, np.float32(-np.inf)), threshold)
-        values = tree.value.reshape(tree.node_count, -1) if with_values else np.empty((tree.node_count, 0))
         converted = _Tree(
             left=tree.children_left,
             right=tree.children_right,
             column=tree.feature,
             threshold=threshold,
-            values=values / len(estimators),
+            values=tree.value.reshape(tree.node_count, -1) if with_values else np.empty((tree.node_count, 0)),
         )
-        trees.append(converted)
-    importance = np.mean([estimator.tree_.compute_feature_importances() for estimator in estimators], axis=0)
-    return _joined(trees, np.zeros(trees[0].values.shape[1]), importance)
+        trees.append(_numbered(converted, tree.compute_feature_importances()))
+    return _joined(trees, scale=1 / len(trees))
 
 
 def members(trees: Trees, x: Floats) -> Members:
@@ -73,6 +85,8 @@ def booster(model: Any, columns: int, *, logits: bool = False) -> Trees:
     """An XGBoost booster whose objective has no link function, or is `multi:softprob`."""
     learner = json.loads(model.save_raw("json"))["learner"]
     offset = np.array(json.loads(learner["learner_model_param"]["base_score"]), float)
+    gains = model.get_score(importance_type="gain")
+    importance = np.array([gains.get(f"f{column}", 0.0) for column in range(columns)])
     dump, trees = learner["gradient_booster"]["model"], []
     for tree, output in zip(dump["trees"], dump["tree_info"], strict=True):
         conditions = np.array(tree["split_conditions"], np.float32)  # at a leaf, its value
@@ -83,10 +97,8 @@ def booster(model: Any, columns: int, *, logits: bool = False) -> Trees:
             threshold=np.nextafter(conditions, np.float32(-np.inf)),  # XGBoost goes left on <, not on <=
             values=np.outer(conditions, np.arange(len(offset)) == output),
         )
-        trees.append(converted)
-    gains = model.get_score(importance_type="gain")
-    importance = np.array([gains.get(f"f{column}", 0.0) for column in range(columns)])
-    return _joined(trees, offset, importance, logits=logits)
+        trees.append(_numbered(converted, importance))
+    return replace(_joined(trees), offset=offset, logits=logits)
 
 
 def dense(weights: list[Floats], biases: list[Floats]) -> Dense:

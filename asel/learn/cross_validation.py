@@ -1,6 +1,6 @@
 """Cross-validation: every selector on every split, each fitted to its training part alone."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import chain
 from typing import Any
@@ -10,16 +10,14 @@ import numpy as np
 from asel import seeds
 from asel.errors import InputError
 from asel.io import columns
-from asel.learn import details, fitting, intervals
+from asel.learn import details, fitting
 from asel.learn.dataset import Dataset
 from asel.learn.fitting import FitOptions
 from asel.learn.recipes import Recipe
-from asel.model.model import Model
+from asel.model.model import Model, Progress
 from asel.running.parallel import Pool
 from asel.tables.folds import Split
 from asel.tables.labels import Labels
-
-Progress = Callable[[Iterable[Any], int], Iterable[Any]]  # passes on the steps, given their number
 
 
 @dataclass(frozen=True)
@@ -58,10 +56,13 @@ def predictions(results: Sequence[SplitResult]) -> columns.Columns:
 
 
 def _check(recipe: Recipe, labels: Labels, options: FitOptions) -> None:
-    predicts_gaps = recipe.addition in intervals.METHODS
+    timed = labels.objective == "time"
+    predicts_gaps = bool(recipe.interval) and not timed
+    if options.oracle and (timed or options.cores > 1):
+        raise InputError("--oracle is for the gap of one pick, so it goes neither with the objective time nor --cores")
     if predicts_gaps and np.isnan(labels.gap_pct).all():
         raise InputError(f"{labels.source}: has no gap_pct, which {recipe.name} predicts")
-    if recipe.addition == "schedule" and labels.objective != "time":
+    if recipe.schedules and not timed:
         raise InputError(f"{labels.source}: {recipe.name} needs the objective time, not {labels.objective}")
     if options.oracle and not predicts_gaps:
         raise InputError(f"--oracle is for gap models, and {recipe.name} has none; add +quantile or +conformal")

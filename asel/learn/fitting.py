@@ -10,7 +10,7 @@ import numpy as np
 
 from asel.arrays import Floats, Ints
 from asel.errors import InputError
-from asel.learn import intervals, preprocessing, slices, splits, tuning
+from asel.learn import intervals, preprocessing, runtime_calibration, slices, splits, tuning
 from asel.learn.dataset import Dataset
 from asel.learn.learner import TrainingPart
 from asel.learn.recipes import Recipe
@@ -31,6 +31,7 @@ class FitOptions:
     level: float = 0.9  # of the gap's interval
     trials: int = 0  # of tuning
     oracle: bool = False  # whether the true winner replaces each pick
+    cores: int = 1
 
 
 @dataclass(frozen=True)
@@ -55,7 +56,7 @@ class _Encoded:
 
 
 def fit(recipes: Sequence[Recipe], train: Dataset, options: FitOptions) -> list[FitRecord]:
-    """The recipes differ only in their addition, so they share one Stage 1."""
+    """The recipes differ only in their additions, so they share one Stage 1."""
     with _one_quiet_thread():
         began = time.process_time()
         shared = recipes[0]
@@ -63,15 +64,13 @@ def fit(recipes: Sequence[Recipe], train: Dataset, options: FitOptions) -> list[
         trials = _tune(shared, encoded, options) if options.trials else []
         tuned = max(trials, key=lambda trial: trial.score).settings if trials else {}
         [stage_1] = _fit_stage_1(shared.with_settings(tuned), [encoded], options.seed)
-        if encoded.encoder.features and not shared.by:
-            novelty = preprocessing.fit_novelty(encoded.raw, folds.group_numbers(train.labels), options.seed)
-            stage_1 = replace(stage_1, novelty=novelty)
+        stage_1 = _with_novelty(stage_1, shared, encoded, options.seed)
         shared_seconds = time.process_time() - began
 
         records = []
         for recipe in (untuned.with_settings(tuned) for untuned in recipes):
             began = time.process_time()
-            model = _with_addition(stage_1, recipe, encoded, options)
+            model = _with_additions(stage_1, recipe, encoded, options)
             seconds = shared_seconds + time.process_time() - began
             records.append(FitRecord(model=model, settings=recipe.settings, trials=trials, seconds=seconds))
         return records
@@ -139,32 +138,77 @@ def _assemble(recipe: Recipe, encoded: _Encoded, chooser: Chooser, seed: int) ->
         ranking=ranking,
         win_shares=win_shares,
         missing_shares=encoded.encoder.missing(features).mean(axis=0),
+        losses=labels.loss.astype(np.float32),
+        instance_names=np.frombuffer("\0".join(labels.instances).encode(errors="replace"), np.uint8),
     )
 
 
-def _with_addition(stage_1: Model, recipe: Recipe, encoded: _Encoded, options: FitOptions) -> Model:
-    model, train = replace(stage_1, selector=recipe.name), encoded.data
+def _with_novelty(model: Model, recipe: Recipe, encoded: _Encoded, seed: int) -> Model:
+    if not encoded.encoder.features or recipe.by:
+        return model
+    group = folds.group_numbers(encoded.data.labels)
+    return replace(model, novelty=preprocessing.fit_novelty(encoded.raw, group, seed))
+
+
+def _with_additions(stage_1: Model, recipe: Recipe, encoded: _Encoded, options: FitOptions) -> Model:
+    model = replace(stage_1, selector=recipe.name, cores=options.cores)
+    if encoded.data.labels.objective != "time":
+        return _with_gap(model, recipe, encoded, options) if recipe.interval else model
+    model = _with_timing(model, recipe, encoded, options.seed)
+    if not recipe.interval:
+        return model
+    assert model.runtimes
+    runtimes = replace(model.runtimes, tail=_calibrated_tail(recipe, encoded.data, options))
+    return replace(model, runtimes=runtimes, level=options.level)
+
+
+def _without_calibration(recipe: Recipe, train: Dataset, seed: int) -> tuple[Model, _Encoded]:
+    encoded = _encode(recipe, train)
+    [model] = _fit_stage_1(recipe, [encoded], seed)
+    return _with_novelty(model, recipe, encoded, seed), encoded
+
+
+def _with_gap(model: Model, recipe: Recipe, encoded: _Encoded, options: FitOptions) -> Model:
+    train = encoded.data
 
     def calibration_picks(fitting: Ints, calibration: Ints) -> Ints:
         if options.oracle:
             return np.maximum(train.labels.winner[calibration], 0)
-        [without_calibration] = _fit_stage_1(recipe, [_encode(recipe, train[fitting])], options.seed)
-        return _picks(without_calibration, train.features[calibration])
+        return _picks(_without_calibration(recipe, train[fitting], options.seed)[0], train.features[calibration])
 
-    if recipe.addition == "schedule":
+    regression = intervals.GapRegression(
+        x=encoded.x,
+        labels=train.labels,
+        boosted=recipe.learner.boosts_gaps,
+        level=options.level,
+        seed=options.seed,
+        picks=calibration_picks,
+    )
+    return replace(model, gap=intervals.METHODS[recipe.interval](regression), level=options.level)
+
+
+def _with_timing(model: Model, recipe: Recipe, encoded: _Encoded, seed: int) -> Model:
+    """With the schedule, and the forecast of its seconds, as far as the recipe has them."""
+    if recipe.schedules:
         longest = slices.LONGEST_WITH_FEATURES if model.encoder.features else slices.LONGEST_WITHOUT_FEATURES
-        return replace(model, scheduler=slices.fit_scheduler(train.labels, longest, options.seed))
-    if recipe.addition in intervals.METHODS:
-        regression = intervals.GapRegression(
-            x=encoded.x,
-            labels=train.labels,
-            boosted=recipe.learner.boosts_gaps,
-            level=options.level,
-            seed=options.seed,
-            picks=calibration_picks,
-        )
-        return replace(model, gap=intervals.METHODS[recipe.addition](regression), level=options.level)
+        model = replace(model, scheduler=slices.fit_scheduler(encoded.data.labels, longest, seed))
+    if recipe.schedules or recipe.interval:
+        model = replace(model, runtimes=runtime_calibration.fit(model, encoded.raw, encoded.data, seed))
     return model
+
+
+def _calibrated_tail(recipe: Recipe, train: Dataset, options: FitOptions) -> float:
+    if recipe.interval == "quantile":
+        return (1 - options.level) / 2
+    fitting, calibration = intervals.divide(train.labels, options.seed)
+    if not len(calibration):
+        return 0.0
+    early, encoded = _without_calibration(recipe, train[fitting], options.seed)
+    early = _with_timing(replace(early, cores=options.cores), recipe, encoded, options.seed)
+    scores = runtime_calibration.scores(early, train[calibration])
+    if recipe.interval == "adaptive":
+        return max(0.0, -intervals.widest_margin(scores, train.labels.family.codes[calibration], options.level))
+    return max(0.0, -intervals.conformal_quantile(scores, options.level))
 
 
 def _picks(model: Model, features: Features) -> Ints:

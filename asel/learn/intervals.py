@@ -66,7 +66,7 @@ def quantile(regression: GapRegression) -> gaps.GapModel:
 
 def conformal(regression: GapRegression) -> gaps.GapModel:
     """Split conformal: one margin for all, valid on average over instances like the training ones."""
-    fitting, calibration = _divide(regression)
+    fitting, calibration = divide(regression.labels, regression.seed)
     x, y, _ = regression.rows(fitting)
     model = gaps.Conformal(trees=_regress(regression, x, y), spread=None, margin=0.0)
     scores = _scores(regression, model, fitting, calibration)
@@ -75,7 +75,7 @@ def conformal(regression: GapRegression) -> gaps.GapModel:
 
 def adaptive(regression: GapRegression) -> gaps.GapModel:
     """Split conformal on errors divided by their expected size. The margin is the widest that any family needs."""
-    fitting, calibration = _divide(regression)
+    fitting, calibration = divide(regression.labels, regression.seed)
     x, y, instance = regression.rows(fitting)
     leaf = max(5, math.isqrt(len(y)) // 2)
     regress = partial(_regress, regression, max_depth=7, min_child_weight=leaf / 5)
@@ -91,10 +91,10 @@ def adaptive(regression: GapRegression) -> gaps.GapModel:
     spread = _regress(regression, x, errors, leaf=leaf, min_child_weight=leaf)
     model = gaps.Conformal(trees=regress(x, y), spread=spread, margin=0.0)
     scores = _scores(regression, model, fitting, calibration)
-    return replace(model, margin=_widest_margin(scores, regression.labels.family.codes[calibration], regression.level))
+    return replace(model, margin=widest_margin(scores, regression.labels.family.codes[calibration], regression.level))
 
 
-def _widest_margin(scores: Floats, family: Ints, level: float) -> float:
+def widest_margin(scores: Floats, family: Ints, level: float) -> float:
     # A family's quantile is only noise unless a few of its scores lie beyond it, so small families are pooled.
     expected_beyond = np.bincount(family)[family] * (1 - level)
     pooled = np.where(expected_beyond > 2.5, family, -1)
@@ -102,9 +102,9 @@ def _widest_margin(scores: Floats, family: Ints, level: float) -> float:
     return max([conformal_quantile(scores, level), *filter(math.isfinite, of_families)])
 
 
-def _divide(regression: GapRegression) -> tuple[Ints, Ints]:
-    """Whole groups of instances go to one side: an instance's rows are not exchangeable with each other."""
-    held = splits.hold_out(regression.labels, _CALIBRATION_SHARE, np.random.default_rng(regression.seed))
+def divide(labels: Labels, seed: int) -> tuple[Ints, Ints]:
+    """Instances to fit and to calibrate on. Whole groups go to one side, since relatives are not exchangeable."""
+    held = splits.hold_out(labels, _CALIBRATION_SHARE, np.random.default_rng(seed))
     return np.flatnonzero(~held), np.flatnonzero(held)
 
 

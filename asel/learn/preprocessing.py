@@ -61,7 +61,7 @@ def standardised(x: Floats, numeric: int) -> Scaler:
     return Linear(shift=np.where(scaled, x.mean(axis=0), 0), scale=np.where(scaled & varies, deviation, 1))
 
 
-def ranked(x: Floats, numeric: int) -> Scaler:
+def ranked(x: Floats, numeric: int) -> Ranks:
     evenly_spaced = np.linspace(0, len(x) - 1, _KNOTS).round().astype(int)
     return Ranks(knots=np.sort(x, axis=0)[evenly_spaced].T.copy())
 

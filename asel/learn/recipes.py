@@ -1,4 +1,4 @@
-"""Recipes say how to fit a selector. They are written `LEARNER[:key=value...][+addition]`."""
+"""Recipes say how to fit a selector. They are written `LEARNER[:key=value...][+addition...]`."""
 
 import re
 from collections.abc import Sequence
@@ -12,6 +12,7 @@ from asel.learn.learner import Learner, Space
 
 LEARNERS = blend.BLEND | classifiers.CLASSIFIERS | baselines.BASELINES
 ADDITIONS = dict.fromkeys([*intervals.METHODS, "schedule"])
+_BEFORE_ADDITION = re.compile(r"\+(?=[a-z])")
 
 
 @dataclass(frozen=True)
@@ -21,13 +22,14 @@ class Recipe:
     learner: Learner
     settings: dict[str, Any] = field(default_factory=dict)
     pinned: tuple[str, ...] = ()  # settings that the user gave, which tuning leaves alone
-    addition: str = ""
+    schedules: bool = False  # the addition "schedule"
+    interval: str = ""  # the other addition, if there is one
     by: str = ""  # the one column that a rule looks at
 
     @property
     def stage_1(self) -> str:
-        """The name without its addition."""
-        return self.name.removesuffix(f"+{self.addition}")
+        """The name without its additions."""
+        return _BEFORE_ADDITION.split(self.name)[0]
 
     @property
     def open_space(self) -> Space:
@@ -39,15 +41,16 @@ class Recipe:
 
 
 def parse(text: str) -> Recipe:
-    head, *additions = re.split(r"\+(?=[a-z])", text)
+    head, *additions = _BEFORE_ADDITION.split(text)
     learner_name, given = settings.split(head)
     learner = lookup(LEARNERS, learner_name, "learner")
     if learner_name == "static_schedule":
         additions.append("schedule")
-    if len(additions) > 1:
-        raise InputError(f"{text}: a selector takes one addition at most")
     for addition in additions:
         lookup(ADDITIONS, addition, "addition")
+    methods = [addition for addition in additions if addition != "schedule"]
+    if len(methods) > 1:
+        raise InputError(f"{text}: a selector takes one kind of interval at most")
     by = given.pop("by", "") if learner_name == "rule" else ""
     if learner_name == "rule" and not by:
         raise InputError(f"{text}: say which column decides, as in rule:by=type")
@@ -59,7 +62,8 @@ def parse(text: str) -> Recipe:
         learner=learner,
         settings={**preset, **pinned},
         pinned=tuple(pinned),
-        addition=additions[0] if additions else "",
+        schedules="schedule" in additions,
+        interval=methods[0] if methods else "",
         by=by,
     )
 

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from asel.arrays import Floats, Ints
 from asel.model.schedules import Scheduler
 from asel.tables.labels import Labels
 
@@ -17,12 +18,19 @@ _MOST_SAMPLED = 1000
 
 def fit_scheduler(labels: Labels, longest_share: float, seed: int) -> Scheduler:
     limit = float(np.median(labels.limit))
-    budgets = limit * np.geomspace(_SHORTEST, longest_share, _LENGTHS)
-    sample = np.random.default_rng(seed).permutation(len(labels))[:_MOST_SAMPLED]
     return Scheduler(
         seconds=labels.success_seconds.astype(np.float32),
         chance=labels.success_rate.astype(np.float32),
-        sample=np.sort(sample),
+        sample=sample(len(labels), seed),
         limit=limit,
-        budgets=np.array([float(f"{budget:.3g}") for budget in budgets]),
+        budgets=_budgets(limit, longest_share),
+        plain_budgets=_budgets(limit, LONGEST_WITHOUT_FEATURES),
     )
+
+
+def sample(instances: int, seed: int) -> Ints:
+    return np.sort(np.random.default_rng(seed).permutation(instances)[:_MOST_SAMPLED])
+
+
+def _budgets(limit: float, longest_share: float) -> Floats:
+    return np.array([float(f"{budget:.3g}") for budget in limit * np.geomspace(_SHORTEST, longest_share, _LENGTHS)])

@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from asel.model import choosers, encoding, gaps, novelty, predictors, schedules
+from asel.model import choosers, encoding, gaps, novelty, predictors, runtimes, schedules
 from asel.model.model import Model
 
 FORMAT = 1
@@ -171,6 +171,10 @@ PARTS = {
             "ranking": (_optional(_indexes("algorithms", below="algorithms")), None),
             "win_shares": (_optional(_array("algorithms")), None),
             "missing_shares": (_optional(_array("numeric")), None),
+            "losses": (_optional(_array("instances", "algorithms")), None),
+            "instance_names": (_optional(_array("name bytes", kinds="u")), None),
+            "cores": (lambda cores, sizes: isinstance(cores, int) and cores > 0, 1),
+            "runtimes": (_optional(_part("Runtimes")), None),
             "feature_versions": (_plain(dict), {"tsp": 1, "vrptw": 1}),
         },
     ),
@@ -197,7 +201,13 @@ PARTS = {
             "predictor": _part("Trees"),
             "members": _part("Members"),
         },
-        added={"sharpness": (_NUMBER, 1.25)},
+        added={
+            "sharpness": (_NUMBER, 1.25),
+            "mean_loss": (_optional(_array("algorithms")), None),
+            "trust": (_NUMBER, 1.0),
+            "doubt_from": (_NUMBER, 1.0),
+            "doubt_until": (_NUMBER, 2.0),
+        },
     ),
     "Trees": Part(
         predictors.Trees,
@@ -279,11 +289,27 @@ PARTS = {
             "budgets": _array("budgets"),
         },
         added={
+            "plain_budgets": (_optional(_array("budgets")), None),
             "limit_blur": (_NUMBER, 0.7),
             "slice_blur": (_NUMBER, 0.4),
             "uniform_share": (_NUMBER, 0.1),
             "most_slices": (_plain(int), 6),
             "least_gain": (_NUMBER, 0.0005),
+        },
+    ),
+    "Runtimes": Part(
+        runtimes.Runtimes,
+        {
+            "seconds": _array("instances", "algorithms"),
+            "chance": _array("instances", "algorithms"),
+            "sample": _indexes("sample", below="instances"),
+            "limit": _NUMBER,
+            "shortest": _NUMBER,
+            "ranks": _optional(_part("Ranks")),
+            "forest": _optional(_part("Blend", columns="columns", instances="instances", algorithms="algorithms")),
+            "tail": _optional(_NUMBER),
+            "blur": _NUMBER,
+            "uniform_share": _NUMBER,
         },
     ),
 }

@@ -29,6 +29,23 @@ def blocks(x: np.ndarray, cells_per_row: int) -> Iterator[np.ndarray]:
     return (x[start : start + step] for start in range(0, max(len(x), 1), step))
 
 
+def distinct_rows(x: Floats) -> tuple[Ints, list[Ints]]:
+    """The first of each kind of row, and all the rows of each kind."""
+    kinds: dict[bytes, list[int]] = {}
+    for number, row in enumerate(x):
+        kinds.setdefault(row.tobytes(), []).append(number)
+    return np.array([rows[0] for rows in kinds.values()], np.int64), list(map(np.array, kinds.values()))
+
+
+def mixed(similar: Neighbourhood | None, sample: Ints, share: float) -> Neighbourhood:
+    """The `similar` rows with this `share` of the weight, and the rest spread evenly over the `sample`."""
+    even = np.full(len(sample), 1 / len(sample))
+    if similar is None:
+        return sample, even
+    rows, position = np.unique(np.append(similar[0], sample), return_inverse=True)
+    return rows, np.bincount(position, np.append(share * similar[1], (1 - share) * even))
+
+
 def square_distances(x: Floats, points: Floats) -> Floats:
     return np.maximum((x**2).sum(axis=1)[:, None] + (points**2).sum(axis=1) - 2 * x @ points.T, 0)
 

@@ -1,16 +1,19 @@
-"""Schedules under a time limit: short slices of other solvers around the main one, as insurance against its failing."""
+"""Schedules under a time limit: a main solver on each core, and short slices of others in case those fail."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from asel.arrays import Floats, Ints
-from asel.model.predictors import Neighbourhood
+from asel.arrays import Bools, Floats, Ints
+from asel.model import teams
+from asel.model.predictors import Neighbourhood, mixed
 
 # A similar instance takes a similar time, not the same. A blur is the logistic scale of the logarithm of their ratio.
 LIMIT_BLUR = 0.7
 
-Schedule = list[tuple[int, float]]
+Schedule = list[tuple[int, float]]  # algorithms and budgets in running order; a budget of NaN lasts until the limit
+Plan = list[Schedule]  # one for each core
 
 
 def within(budget: Floats | float, seconds: Floats, blur: float) -> Floats:
@@ -25,6 +28,7 @@ class Scheduler:
     sample: Ints  # the instances that stand for them all
     limit: float
     budgets: Floats  # the lengths that a slice may have, rising
+    plain_budgets: Floats | None = None  # the same where the features are not trusted
     limit_blur: float = LIMIT_BLUR
     slice_blur: float = 0.4
     uniform_share: float = 0.1  # of the weight, spread over all training instances
@@ -33,49 +37,70 @@ class Scheduler:
 
     def plan(
         self,
-        main: int,
+        pick: int,
         left: float,
-        barred: tuple[int, ...] = (),
+        allowed: Bools,
+        *,
+        cores: int = 1,
         similar: Neighbourhood | None = None,
-    ) -> Schedule:
-        """Algorithms and budgets in running order, for `left` seconds, given the similar training rows.
-
-        The `barred` algorithms get no slice.
-        """
-        uniform = np.full(len(self.sample), 1 / len(self.sample))
-        if similar is None:
-            rows, weights = self.sample, uniform
-        else:
-            rows, weights = similar
-            rows, position = np.unique(np.append(rows, self.sample), return_inverse=True)
-            weights = np.bincount(position, np.append((1 - self.uniform_share) * weights, self.uniform_share * uniform))
+        trust: float = 1.0,
+    ) -> Plan:
+        """For `left` seconds, given the `similar` training instances. On one core the `pick` is the main solver."""
+        rows, weights = mixed(similar, self.sample, share=(1 - self.uniform_share) * trust)
         seconds, chance = self.seconds[rows], self.chance[rows]
-        slices = self._slices(main, left, barred, seconds, chance, weights) if left > 0 else []
-        steps = _ordered([*slices, (main, left - sum(budget for _, budget in slices))], seconds, chance, weights)
-        return [*steps[:-1], (main, np.nan)] if steps[-1][0] == main else steps
+        mains = [pick] if cores == 1 else self._team(seconds, chance, weights, cores, allowed)
+        budgets = self.budgets if trust > 0.5 or self.plain_budgets is None else self.plain_budgets
+        slices = self._slices(mains, left, allowed, budgets, seconds, chance, weights)
+        plan = []
+        for main, own in zip(mains, slices, strict=True):
+            steps = _ordered([*own, (main, left - sum(budget for _, budget in own))], seconds, chance, weights)
+            plan.append([*steps[:-1], (main, np.nan)] if steps[-1][0] == main else steps)
+        return plan
+
+    def _team(self, seconds: Floats, chance: Floats, weights: Floats, cores: int, allowed: Bools) -> list[int]:
+        risk = 1 - chance * within(self.limit, seconds, self.limit_blur)
+        return teams.greedy(np.minimum(seconds, self.limit) + 9 * self.limit * risk, weights, cores, allowed)
 
     def _slices(
-        self, main: int, left: float, barred: tuple[int, ...], seconds: Floats, chance: Floats, unsolved: Floats
-    ) -> Schedule:
-        """Greedily, the slice that most raises the chance of a solution, net of the time that the main solver loses."""
-        budgets = self.budgets
-        slices: Schedule = []
-        # The same as `within`, with the powers taken once.
+        self,
+        mains: Sequence[int],
+        left: float,
+        allowed: Bools,
+        budgets: Floats,
+        seconds: Floats,
+        chance: Floats,
+        unsolved: Floats,
+    ) -> Plan:
+        """Greedily, the slice that most raises the chance of a solution, net of the time that a main solver loses."""
+        slices: Plan = [[] for _ in mains]
+        # The same as `within`, with the powers taken once. It is (budgets, instances, algorithms).
         slowness = (seconds / self.limit) ** (1 / self.slice_blur)
         scales = (self.limit / budgets) ** (1 / self.slice_blur)
-        solves = chance / (1 + slowness * scales.astype(np.float32)[:, None, None])  # (budgets, instances, algorithms)
-        at_limit = chance[:, main] / np.maximum(within(self.limit, seconds[:, main], self.limit_blur), 0.5)
-        while len(slices) < self.most_slices and (count := int(np.searchsorted(budgets, left / 2))):
-            remaining = np.append(left - budgets[:count], left)[:, None]
-            missed = unsolved * (1 - at_limit * within(remaining, seconds[:, main], self.limit_blur))
-            rescued = (missed[:-1, None].astype(np.float32) @ solves[:count])[:, 0]
-            gains = rescued - (missed[:-1].sum(axis=1) - missed[-1].sum())[:, None]
-            gains[:, [main, *barred, *(algorithm for algorithm, _ in slices)]] = 0
+        solves = chance / (1 + slowness * scales.astype(np.float32)[:, None, None])
+        main_seconds = seconds[:, mains].T
+        at_limit = chance[:, mains].T / np.maximum(within(self.limit, main_seconds, self.limit_blur), 0.5)
+        lefts, unused, lengths = np.full(len(mains), left), allowed.copy(), np.arange(len(budgets))
+        unused[mains] = False
+        for _ in range(self.most_slices):
+            fits = budgets < lefts[:, None] / 2  # (cores, budgets)
+            if not fits.any():
+                break
+            misses = 1 - at_limit * within(lefts[:, None], main_seconds, self.limit_blur)  # (cores, instances)
+            others_miss = np.array([np.delete(misses, core, axis=0).prod(axis=0) for core in range(len(mains))])
+            shortened = np.where(fits, lefts[:, None] - budgets, self.limit)[:, :, None]
+            own_miss = 1 - at_limit[:, None] * within(shortened, main_seconds[:, None], self.limit_blur)
+            missed = (unsolved * others_miss)[:, None] * own_miss  # (cores, budgets, instances)
+            lost = np.where(fits, missed.sum(axis=2) - unsolved @ misses.prod(axis=0), np.inf)
+            core_of = lost.argmin(axis=0)  # each length goes to the core that can best spare it
+            rescued = (missed[core_of, lengths][:, None].astype(np.float32) @ solves)[:, 0]
+            gains = np.where(unused, rescued - lost[core_of, lengths][:, None], 0)
             length, algorithm = divmod(int(gains.argmax()), gains.shape[1])
             if gains[length, algorithm] < self.least_gain:
                 break
-            slices.append((algorithm, float(budgets[length])))
-            unsolved, left = unsolved * (1 - solves[length, :, algorithm]), left - float(budgets[length])
+            slices[core_of[length]].append((algorithm, float(budgets[length])))
+            lefts[core_of[length]] -= budgets[length]
+            unused[algorithm] = False
+            unsolved = unsolved * (1 - solves[length, :, algorithm])
         return slices
 
 
@@ -84,8 +109,21 @@ def _ordered(steps: Schedule, seconds: Floats, chance: Floats, unsolved: Floats)
     algorithms, budgets = map(np.array, zip(*steps, strict=True))
     solves = chance[:, algorithms] * (seconds[:, algorithms] <= budgets)
     spent, waiting, order = np.minimum(seconds[:, algorithms], budgets), list(range(len(steps))), []
-    while waiting:
+    while len(waiting) > 1:
         rates = (unsolved @ solves[:, waiting]) / (np.abs(unsolved @ spent[:, waiting]) + 1e-30)
         order.append(waiting.pop(int(rates.argmax())))
         unsolved = unsolved * (1 - solves[:, order[-1]])
-    return [steps[step] for step in order]
+    return [steps[step] for step in order + waiting]
+
+
+def finish_times(plan: Plan, seconds: Floats, chance: Floats) -> tuple[Floats, Floats]:
+    """When the plan first succeeds on each of these instances, or infinity, and the chance of that step's run."""
+    finish, chance_then = np.full(len(seconds), np.inf), np.zeros(len(seconds))
+    for schedule in plan:
+        begins = 0.0
+        for algorithm, budget in schedule:
+            ends = np.where(seconds[:, algorithm] > budget, np.inf, begins + seconds[:, algorithm])
+            chance_then = np.where(ends < finish, chance[:, algorithm], chance_then)
+            finish = np.fmin(finish, ends)
+            begins += budget
+    return finish, chance_then

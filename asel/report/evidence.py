@@ -124,7 +124,8 @@ class Evidence:
             main = int(single_best(train.loss.mean(axis=0)))
             for loss, share in zip(losses, _LONGEST_SLICES, strict=True):
                 scheduler = slices.fit_scheduler(train, share, seed=1)
-                loss[rows] = loss_of_schedule(self.labels, tested, scheduler.plan(main, scheduler.limit))
+                [schedule] = scheduler.plan(main, scheduler.limit, np.ones(len(train.algorithms), bool))
+                loss[rows] = loss_of_schedule(self.labels, tested, schedule)
         return losses[losses.mean(axis=1).argmin()]
 
     @cached_property

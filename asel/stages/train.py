@@ -11,7 +11,7 @@ from asel.learn.dataset import Dataset
 from asel.learn.fitting import FitOptions
 from asel.learn.recipes import Recipe
 from asel.model import encoding
-from asel.model.model import Model
+from asel.model.model import Model, Progress
 from asel.running.parallel import Pool
 from asel.tables import features, folds, labels, runs
 
@@ -52,7 +52,7 @@ def run(
     options: FitOptions,
     with_details: bool,
     pool: Pool,
-    progress: cross_validation.Progress,
+    progress: Progress,
 ) -> TrainOutput:
     table = labels.read_table(label_files, also=[name for name in (splitting.group, splitting.leave_out) if name])
     labelled = labels.parse(table)

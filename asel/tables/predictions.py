@@ -15,7 +15,8 @@ Step = tuple[str, float]  # an algorithm and its budget, which is infinite for "
 COLUMNS = (
     "selector", "repeat", "fold", "instance", "position", "algorithm", "budget", "confidence", "gap_pct", "gap_low_pct",
     "gap_high_pct", "level", "novelty", "unfamiliar", "feature_seconds", "presolved", "n_train",
-    "uses_features", "oracle", "objective", "limit",
+    "uses_features", "oracle", "objective", "limit", "core", "seconds", "seconds_low", "seconds_high",
+    "solve_chance",
 )  # fmt: skip
 
 

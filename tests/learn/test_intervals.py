@@ -68,11 +68,11 @@ def test_too_few_calibration_points_give_an_infinite_bound():
 
 
 def test_calibration_keeps_groups_apart_from_fitting():
-    x, values, _ = study(np.random.default_rng(0), 100)
+    _, values, _ = study(np.random.default_rng(0), 100)
     group = np.arange(100) // 4
     labels = frames.to_labels(values, None, "min", None, {"group": group})
 
-    fitting, calibration = intervals._divide(intervals.GapRegression(x, labels, True, 0.9, 0, None))
+    fitting, calibration = intervals.divide(labels, 0)
 
     assert (len(fitting), len(calibration)) == (80, 20)
     assert not set(group[fitting]) & set(group[calibration])
