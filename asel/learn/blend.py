@@ -5,6 +5,7 @@ The trees only decide which training instances resemble a new one. The pick is t
 
 import math
 from collections.abc import Iterator
+from contextvars import ContextVar
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -14,6 +15,7 @@ from asel.learn import conversion, preprocessing, trust
 from asel.learn.learner import Learner, TrainingPart, from_chooser
 from asel.model import schedules
 from asel.model.choosers import Blend
+from asel.model.model import Progress
 from asel.tables import folds
 from asel.tables.labels import Labels
 
@@ -34,6 +36,9 @@ _TREE_KINDS = (
 )
 _MOST_TARGETS = 12  # principal components; a tree's time grows with their number
 
+# Shows the trees as they grow. It is no argument, since a learner's arguments are its settings.
+PROGRESS: ContextVar[Progress] = ContextVar("progress", default=lambda steps, total: steps)
+
 
 def blend(part: TrainingPart, seed: int, *, trees: int = 0, leaf: int = 1) -> Blend:
     """0 trees means 500, or as few as 100 for large training sets. `leaf` is the least size of any leaf."""
@@ -47,7 +52,7 @@ def blend(part: TrainingPart, seed: int, *, trees: int = 0, leaf: int = 1) -> Bl
     validation = trust.OutOfBag(part.labels, group)
 
     def grown() -> Iterator[Any]:
-        for kind in kinds:
+        for kind in PROGRESS.get()(kinds, trees):
             tree = _sapling(kind, x.shape[1], leaf, random)
             times_drawn = _bootstrap(group, random) if kind.bagged else None
             tree.fit(x, views[kind.view], sample_weight=times_drawn, check_input=False)
