@@ -2,6 +2,7 @@
 """Score predictions against the labels. The table goes to stdout and a summary to stderr.
 
 --by portfolio needs no predictions: it says whether selection can pay, and what each algorithm contributes.
+Nor does --by subset, which finds the best algorithms to keep for each size of portfolio.
 
 example:
   asel-evaluate predictions.csv --labels labels.csv --by selector > scores.csv
@@ -18,7 +19,7 @@ from asel.tables import features, labels, predictions
 
 
 def write_scores(args: Namespace) -> None:
-    has_predictions = args.by != "portfolio" or args.predictions
+    has_predictions = args.by not in evaluate.VIEWS_OF_LABELS or args.predictions
     evaluation = evaluate.evaluate(
         predictions=predictions.read(args.predictions) if has_predictions else None,
         labels=labels.read(args.labels),

@@ -10,7 +10,7 @@ from asel.io import columns
 STYLES = {"text": "simple", "markdown": "pipe", "latex": "latex_booktabs", "html": "html"}
 SCORE_COLUMNS = (
     "selector", "accuracy", "loss", "failed", "regret", "catastrophic", "gap_closed", "gap_mae_pct", "coverage",
-    "width_median_pct",
+    "width_median_pct", "seconds_mae_log10", "solve_brier",
 )  # fmt: skip
 _SHARES = {
     "accuracy",

@@ -1,5 +1,6 @@
 """What one selector's predictions can show: whether they were held out, and what it gained over using no features."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -7,7 +8,10 @@ import numpy as np
 
 from asel.arrays import Bools, Floats, Groups, Ints
 from asel.learn import slices
-from asel.scoring.outcomes import Outcomes, loss_of_schedule
+from asel.model import teams
+from asel.model.schedules import Plan
+from asel.scoring import plans
+from asel.scoring.outcomes import Outcomes
 from asel.scoring.significance import Comparison, paired_differences
 from asel.tables import folds
 from asel.tables.labels import Labels, single_best
@@ -51,7 +55,7 @@ class Evidence:
         if not (covers_all or is_holdout):
             return "it has picks for only some of the instances, and nothing shows that the rest were its training part"
         # Where each fold is one instance, picks cannot differ within a fold.
-        may_vary = len(Groups(splits.of_row, outcomes.algorithm)) > len(splits) or splits.sizes.max() == 1
+        may_vary = len(Groups(splits.of_row, outcomes.team)) > len(splits) or splits.sizes.max() == 1
         if not np.nan_to_num(outcomes.uses_features, nan=may_vary).any():
             return FEATURELESS
         if np.isnan(outcomes.oracle).any() and np.nanmin(outcomes.correct, initial=1) == 1:
@@ -107,26 +111,42 @@ class Evidence:
         return loss[:, single_best(loss.mean(axis=0))]
 
     @property
-    def must_beat_a_schedule(self) -> bool:
-        return not self.objection and bool(self.outcomes.is_schedule.any())
+    def cores(self) -> int:
+        return int(self.outcomes.cores.max())
+
+    @property
+    def is_schedule(self) -> bool:
+        return bool(self.outcomes.is_schedule.any())
+
+    @property
+    def must_beat_a_fixed_plan(self) -> bool:
+        """Running several algorithms, in turn or side by side, gains something even without features."""
+        return not self.objection and (self.is_schedule or self.cores > 1)
 
     @cached_property
     def featureless_rival(self) -> Floats:
-        """The losses of the single best, or for a schedule, of one that also runs several algorithms."""
-        return self._best_fixed_schedule() if self.must_beat_a_schedule else self.outcomes.single_best_loss
-
-    def _best_fixed_schedule(self) -> Floats:
-        """The losses of a schedule that is fitted to the same training parts without features."""
-        losses = np.empty((len(_LONGEST_SLICES), len(self.saved)))
+        """The losses of the single best, or of the best fixed plan that is fitted to the same training parts."""
+        if not self.must_beat_a_fixed_plan:
+            return self.outcomes.single_best_loss
+        of_splits = []
         for rows in self._rows_of_splits:
             tested = self.outcomes.instance[rows]
             train = self.labels[np.setdiff1d(np.arange(len(self.labels)), tested)]
+            rivals = (plans.Plans.fixed(tested, plan) for plan in self._fixed_plans(train))
+            of_splits.append([plans.run(rival, self.labels)[0] for rival in rivals])
+        losses = np.hstack(of_splits)  # (plans, outcomes in the order of their splits)
+        return losses[losses.mean(axis=1).argmin(), np.argsort(np.concatenate(self._rows_of_splits))]
+
+    def _fixed_plans(self, train: Labels) -> Iterator[Plan]:
+        """On as many cores as the selector has, and with slices if it has any."""
+        allowed = np.ones(len(train.algorithms), bool)
+        if self.cores > 1:
+            yield [[(algorithm, np.nan)] for algorithm in teams.best(train.loss, self.cores, allowed)]
+        if self.is_schedule:
             main = int(single_best(train.loss.mean(axis=0)))
-            for loss, share in zip(losses, _LONGEST_SLICES, strict=True):
+            for share in _LONGEST_SLICES:
                 scheduler = slices.fit_scheduler(train, share, seed=1)
-                [schedule] = scheduler.plan(main, scheduler.limit, np.ones(len(train.algorithms), bool))
-                loss[rows] = loss_of_schedule(self.labels, tested, schedule)
-        return losses[losses.mean(axis=1).argmin()]
+                yield scheduler.plan(main, scheduler.limit, allowed, cores=self.cores)
 
     @cached_property
     def _related(self) -> Groups:

@@ -78,10 +78,11 @@ def _selectors(study: Study, outcomes: Outcomes, views: Views, ranked: list[verd
     if drawn := [each for each in ranked if each.selector != "single_best" and not np.isnan(each.gap_closed)]:
         charts["selectors"] = "Against the single best and the oracle", partial(figures.gap_closed, ranked=drawn)
     doubts = "".join(f" {each.selector} is no evidence: {each.objection}." for each in ranked if each.is_doubted)
+    cores = "".join(f" {each.selector} uses {each.cores} cores." for each in ranked if each.cores > 1)
     return Section(
         title="Selectors",
         text="Gap closed is 0 for always running the algorithm that was best in training, and 1 for an oracle. "
-        f"{_LOSS[study.labels.objective.replace('max', 'min')]}{doubts}",
+        f"{_LOSS[study.labels.objective.replace('max', 'min')]}{cores}{doubts}",
         charts=charts,
         tables=[_only(table, ("selector", *scores, "failed"), order)],
     )
@@ -123,7 +124,8 @@ def _picks(study: Study, outcomes: Outcomes, views: Views, best: str) -> Section
     chart = partial(figures.confusion, counts=counts, algorithms=labels.algorithms)
     return Section(
         title=f"What {best} picks",
-        text="Where algorithms tie, any of them is a correct pick. Of a schedule, the step with the most time counts.",
+        text="Where algorithms tie, any of them is a correct pick. Of a schedule, the step with the most time counts, "
+        "and of several cores, the one that did best.",
         charts={"confusion": ("Picks against winners", chart)},
         tables=tables,
     )

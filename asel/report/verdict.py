@@ -30,15 +30,21 @@ class Standing:
     high: float
     test: str
     p: float  # 1 if it gains nothing
-    p_fixed: float  # of a schedule, against a fixed schedule; otherwise the same as `p`
+    p_fixed: float  # of a schedule or several cores, against a fixed plan; otherwise the same as `p`
     selectors_tried: int
     is_schedule: bool
-    fixed_loss: float  # of the best fixed algorithm, or for a schedule, of the best fixed schedule if less
+    cores: int
+    fixed_loss: float  # of the best fixed algorithm, or for a schedule or several cores, of a fixed plan if less
 
     @property
     def is_doubted(self) -> bool:
         """A baseline is no evidence for selection either, but its scores are sound."""
         return self.objection not in ("", FEATURELESS)
+
+    def fixed_plan(self) -> str:
+        """What a selector on several cores is held against."""
+        solvers = f"the best fixed {self.cores} algorithms"
+        return f"the better of {solvers} and a fixed schedule on {self.cores} cores" if self.is_schedule else solvers
 
     def result(self) -> str:
         losses = f"{self.selector} has a mean loss of {number(self.loss)}, against {number(self.single_best_loss)}"
@@ -76,7 +82,7 @@ def _standing(evidence: Evidence, p: dict[str, float], p_fixed: dict[str, float]
     gain, margin = evidence.saved.mean(), (test["ci_high"] - test["ci_low"]) / 2
     room = max(float((own.single_best_loss - own.oracle_loss).mean()), 0)
     closed, low, high = ratio(np.array([gain, gain - margin, gain + margin]), room).tolist()
-    is_schedule, fixed_loss = evidence.must_beat_a_schedule, evidence.best_fixed_algorithm.mean()
+    has_rival, fixed_loss = evidence.must_beat_a_fixed_plan, evidence.best_fixed_algorithm.mean()
     return Standing(
         selector=selector,
         objection=evidence.objection,
@@ -87,10 +93,11 @@ def _standing(evidence: Evidence, p: dict[str, float], p_fixed: dict[str, float]
         high=high,
         test=evidence.test_name,
         p=p.get(selector, np.nan),
-        p_fixed=(p_fixed if is_schedule else p).get(selector, np.nan),
+        p_fixed=(p_fixed if has_rival else p).get(selector, np.nan),
         selectors_tried=len(p),
-        is_schedule=is_schedule,
-        fixed_loss=min(fixed_loss, evidence.featureless_rival.mean()) if is_schedule else fixed_loss,
+        is_schedule=has_rival and evidence.is_schedule,
+        cores=evidence.cores,
+        fixed_loss=min(fixed_loss, evidence.featureless_rival.mean()) if has_rival else fixed_loss,
     )
 
 
@@ -111,11 +118,15 @@ def _why_not(best: Standing, baselines: list[Standing], single_best: str) -> tup
     """The verdict, if something that needs no features does as well as the best selector."""
     reason = f"At best, {best.result()}."
     if not best.gap_closed > 0 or not best.loss < best.fixed_loss:
+        if best.cores > 1:
+            headline = f"Selection does not pay here: a fixed choice for {best.cores} cores does as well."
+            return headline, f"{reason} {_on_equal_cores(best)}"
         if best.is_schedule and best.fixed_loss < best.single_best_loss:
             fixed = f"A fixed schedule, which needs no features, reaches {number(best.fixed_loss)}."
             return "Selection does not pay here: a fixed schedule does as well.", f"{reason} {fixed}"
         fixed = f" One fixed algorithm reaches {number(best.fixed_loss)}." if best.gap_closed > 0 else ""
         return f"Selection does not pay here: run {single_best}.", reason + fixed
+    baselines = [each for each in baselines if each.cores <= best.cores]
     if baselines and baselines[0].loss <= best.loss and baselines[0].gap_closed >= best.gap_closed:
         fixed = f"Without features, {baselines[0].selector} reaches {number(baselines[0].loss)}."
         return f"Selection does not pay here: use {baselines[0].selector}.", f"{reason} {fixed}"
@@ -137,13 +148,23 @@ def _how_sure(best: Standing) -> tuple[str, str]:
     evidence = f"{_chance(best.p)}, {best.test}"
     if best.selectors_tried > 1:
         evidence += f", allowing for {best.selectors_tried} selectors"
-    if best.is_schedule:
+    if best.cores > 1:
+        gain += f" {_on_equal_cores(best)}"
+        evidence += f"; {_chance(best.p_fixed)} for the lead on equal cores"
+    elif best.is_schedule:
         gain += f" Without features a schedule reaches {number(best.fixed_loss)}, so only the lead over that counts."
         evidence += f"; {_chance(best.p_fixed)} for the lead over that schedule"
     if best.p < _ALPHA and best.p_fixed < _ALPHA:
         return f"Selection pays here: use {best.selector}.", f"{gain} This is unlikely to be chance ({evidence})."
     doubt = f"It could still be chance ({evidence}); more instances may settle it."
     return f"Selection may pay here: {best.selector} leads, but that is not proven.", f"{gain} {doubt}"
+
+
+def _on_equal_cores(best: Standing) -> str:
+    return (
+        f"It uses {best.cores} cores, so only a lead over {best.fixed_plan()} counts. "
+        f"Without features, a fixed choice reaches {number(best.fixed_loss)}."
+    )
 
 
 def _chance(p: float) -> str:

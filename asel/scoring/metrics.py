@@ -12,6 +12,7 @@ from asel.scoring.outcomes import Outcomes
 from asel.tables.labels import Labels
 
 _COUNTS = ("n_test", "n_regret")
+_SHORTEST_SECONDS = 0.01  # clocks tell no less, and a recorded 0 has no logarithm
 
 
 def by_split(outcomes: Outcomes, labels: Labels) -> Columns:
@@ -52,6 +53,7 @@ def by_family(outcomes: Outcomes, labels: Labels) -> Columns:
 def by_instance(outcomes: Outcomes, labels: Labels) -> Columns:
     names = ["correct", "loss", "failed", "regret", "oracle_loss", "single_best_loss", "true_gap_pct", "gap_pct"]
     names += ["gap_low_pct", "gap_high_pct", "covered", "level", "unfamiliar"]
+    names += ["true_seconds", "seconds", "seconds_low", "seconds_high", "solve_chance"]
     return {
         **{name: getattr(outcomes, name) for name in ("selector", "repeat", "fold")},
         "instance": Text(labels.instances, outcomes.instance),
@@ -120,6 +122,7 @@ def _metrics(outcomes: Outcomes, groups: Groups) -> dict[str, Any]:
         "gap_closed": _gap_closed(outcomes, groups),
         **_gap_metrics(outcomes, groups),
         "unfamiliar": groups.mean(outcomes.unfamiliar),
+        **_runtime_metrics(outcomes, groups),
     }
 
 
@@ -142,6 +145,16 @@ def _class_scores(outcomes: Outcomes, groups: Groups, count: int) -> dict[str, A
     recall = hits / np.maximum(wins, 1)
     f1 = 2 * hits / np.maximum(picks + wins, 1)
     return {"wins": wins, "picks": picks, "precision": precision, "recall": recall, "f1": f1}
+
+
+def _runtime_metrics(outcomes: Outcomes, groups: Groups) -> dict[str, Floats]:
+    capped = np.minimum([outcomes.true_seconds, outcomes.seconds], outcomes.limit)
+    true_log, log = np.log10(np.maximum(capped, _SHORTEST_SECONDS))
+    solved, chance = outcomes.true_solve_chance, outcomes.solve_chance
+    return {
+        "seconds_mae_log10": groups.mean(np.abs(log - true_log)),
+        "solve_brier": groups.mean(solved * (1 - chance) ** 2 + (1 - solved) * chance**2),
+    }
 
 
 def _gap_metrics(outcomes: Outcomes, groups: Groups) -> dict[str, Floats]:

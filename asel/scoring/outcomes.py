@@ -1,6 +1,6 @@
 """What each prediction costs once it is joined to the labels."""
 
-from collections.abc import Sequence
+import zlib
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -9,6 +9,7 @@ from asel.arrays import Bools, Floats, Groups, Ints
 from asel.errors import InputError
 from asel.io import sheet
 from asel.io.columns import Text
+from asel.scoring import plans
 from asel.tables import predictions
 from asel.tables.labels import Labels, single_best
 
@@ -21,7 +22,9 @@ class Outcomes:
     repeat: Ints
     fold: Ints
     instance: Ints  # a row of the labels
-    algorithm: Ints  # the pick; of a schedule, the step with the most time
+    algorithm: Ints  # the pick: of a schedule, the step with the most time; of several cores, the best such step
+    cores: Ints
+    team: Ints  # a checksum of the cores' main algorithms
     truth: Ints  # the pick if it is among the best, else the first best; -1 if no algorithm succeeds
     first_best: Ints
     loss: Floats
@@ -33,6 +36,13 @@ class Outcomes:
     gap_pct: Floats
     gap_low_pct: Floats
     gap_high_pct: Floats
+    true_seconds: Floats  # of the plan without the features; infinite for a timeout
+    seconds: Floats
+    seconds_low: Floats
+    seconds_high: Floats
+    true_solve_chance: Floats
+    solve_chance: Floats
+    limit: Floats
     level: Floats
     unfamiliar: Floats
     feature_seconds: Floats
@@ -55,29 +65,15 @@ class Outcomes:
 
     @property
     def covered(self) -> Floats:
-        slack = 1e-6 * (1 + self.true_gap_pct)  # bounds pass through float32 and a logarithm
-        inside = (self.gap_low_pct - slack <= self.true_gap_pct) & (self.true_gap_pct <= self.gap_high_pct + slack)
-        return np.where(np.isnan(self.true_gap_pct + self.gap_low_pct + self.gap_high_pct), np.nan, inside)
+        """Of the runtime's interval, or where there is none, of the gap's."""
+        runtime = _inside(self.true_seconds, self.seconds_low, self.seconds_high)
+        return np.where(np.isnan(runtime), _inside(self.true_gap_pct, self.gap_low_pct, self.gap_high_pct), runtime)
 
 
-@dataclass(frozen=True)
-class _Step:
-    """The first, second or a later step of every schedule that is that long."""
-
-    schedule: Ints  # whose step each entry is
-    algorithm: Ints
-    budget: Floats  # seconds; infinite for "until the limit"
-
-
-@dataclass(frozen=True)
-class _Schedules:
-    """What is run on each instance. A single pick is a schedule of one step."""
-
-    instance: Ints  # a row of the labels
-    pick: Ints  # the algorithm with the most time, whose limit and penalty hold for the whole schedule
-    feature_seconds: Floats
-    presolved: Bools
-    steps: list[_Step]  # in running order
+def _inside(true: Floats, low: Floats, high: Floats) -> Floats:
+    slack = np.where(np.isinf(true), 0, 1e-6 * (1 + true))  # bounds pass through float32 and a logarithm
+    inside = (low - slack <= true) & (true <= high + slack)
+    return np.where(np.isnan([true, low, high]).any(axis=0), np.nan, inside)
 
 
 def join(table: sheet.Sheet, labels: Labels) -> Outcomes:
@@ -85,19 +81,38 @@ def join(table: sheet.Sheet, labels: Labels) -> Outcomes:
     selector = table.text("selector", required=True)
     instance = table.positions("instance", labels.instances, labels.source)
     repeat, fold = table.integers("repeat", 1), table.integers("fold", 1)
-    same_schedule = Groups(selector.codes, repeat, fold, instance)
-    schedules, main = _read_schedules(table, labels, instance, same_schedule)
+    algorithm = table.positions("algorithm", labels.algorithms, labels.source)
+    same_plan = Groups(selector.codes, repeat, fold, instance)
+    steps, mains = _read_steps(table, labels, instance, algorithm, same_plan)
+    main = _best_mains(labels, instance, steps, mains)
+    plan_of_main = steps.plan[mains]
+    cores = np.bincount(plan_of_main)
+    checksums = np.array([zlib.crc32(name.encode()) for name in labels.algorithms])
+    true_gap_pct = labels.gap_pct[instance, algorithm]
 
-    # From here on there is one entry for each schedule, taken from the row of its main step.
+    # From here on there is one entry for each plan, taken from the row of its main step.
     def numbers(name: str, *, infinite: bool = True) -> Floats:
         return table.numbers(name, infinite=infinite)[main]
 
-    selector, repeat, fold = selector[main], repeat[main], fold[main]
-    instance, pick = schedules.instance, schedules.pick
-    if labels.objective == "time":
-        loss, failed = _run_schedules(schedules, labels)
-    else:
-        loss, failed = labels.loss[instance, pick], 1 - labels.success_rate[instance, pick]
+    def least_of_cores(column: Floats) -> Floats:
+        least = np.full(len(main), np.nan)
+        np.fmin.at(least, plan_of_main, column[mains])
+        return least
+
+    selector, repeat, fold, instance, pick = (each[main] for each in (selector, repeat, fold, instance, algorithm))
+    planned = plans.Plans(
+        instance=instance,
+        pick=pick,
+        feature_seconds=np.nan_to_num(numbers("feature_seconds", infinite=False)),
+        presolved=table.flags("presolved")[main],
+        steps=steps,
+    )
+    loss, failed = plans.run(planned, labels)
+    unknown = np.full(len(main), np.nan)
+    is_timed = labels.objective == "time"
+    true_seconds, true_solve_chance = plans.true_runtimes(planned, labels) if is_timed else (unknown, unknown)
+    solve_chance = table.numbers("solve_chance")
+    table.reject((solve_chance < 0) | (solve_chance > 1), "solve_chance is not a share from 0 to 1")
     oracle_loss = labels.loss.min(axis=1)[instance]
     first_best = labels.winner[instance]
     splits = Groups(selector.codes, repeat, fold)
@@ -111,6 +126,8 @@ def join(table: sheet.Sheet, labels: Labels) -> Outcomes:
         fold=fold,
         instance=instance,
         algorithm=pick,
+        cores=cores,
+        team=np.bincount(plan_of_main, checksums[algorithm[mains]]).astype(np.int64),
         truth=np.where(labels.is_best[instance, pick], pick, first_best),
         first_best=first_best,
         loss=loss,
@@ -118,100 +135,57 @@ def join(table: sheet.Sheet, labels: Labels) -> Outcomes:
         regret=np.where(failed < 1, loss - oracle_loss, np.nan),
         oracle_loss=oracle_loss,
         single_best_loss=labels.loss[instance, baseline[splits.of_row]],
-        true_gap_pct=labels.gap_pct[instance, pick],
-        gap_pct=numbers("gap_pct", infinite=False),
-        gap_low_pct=numbers("gap_low_pct"),
-        gap_high_pct=numbers("gap_high_pct"),
+        true_gap_pct=least_of_cores(true_gap_pct),
+        gap_pct=least_of_cores(table.numbers("gap_pct")),
+        gap_low_pct=least_of_cores(table.numbers("gap_low_pct", infinite=True)),
+        gap_high_pct=least_of_cores(table.numbers("gap_high_pct", infinite=True)),
+        true_seconds=true_seconds,
+        seconds=numbers("seconds"),
+        seconds_low=numbers("seconds_low"),
+        seconds_high=numbers("seconds_high"),
+        true_solve_chance=true_solve_chance,
+        solve_chance=solve_chance[main],
+        limit=labels.limit[instance, pick],
         level=numbers("level"),
         unfamiliar=numbers("unfamiliar"),
-        feature_seconds=schedules.feature_seconds,
-        presolved=schedules.presolved,
+        feature_seconds=planned.feature_seconds,
+        presolved=planned.presolved,
         n_train=np.where(np.isnan(n_train), n_untested, n_train),
         states_n_train=~np.isnan(n_train),
         has_fold=has_fold[main],
-        is_schedule=same_schedule.sizes > 1,
+        is_schedule=same_plan.sizes > cores,
         uses_features=_flags_or_missing(table, "uses_features")[main],
         oracle=_flags_or_missing(table, "oracle")[main],
         relative=labels.objective in ("min", "max"),
     )
 
 
-def _read_schedules(
-    table: sheet.Sheet, labels: Labels, instance: Ints, same_schedule: Groups
-) -> tuple[_Schedules, Ints]:
-    """The schedules, and the row of each one's main step: the first of those with the most time."""
-    schedule = same_schedule.of_row
-    algorithm = table.positions("algorithm", labels.algorithms, labels.source)
-    position, budget = table.integers("position", 0), predictions.budgets(table)
-    if len(same_schedule) < len(table):
+def _read_steps(
+    table: sheet.Sheet, labels: Labels, instance: Ints, algorithm: Ints, same_plan: Groups
+) -> tuple[plans.Steps, Ints]:
+    """A step for each row, and the row of each core's main step: the first of those with the most time."""
+    same_core = Groups(same_plan.of_row, table.integers("core", 0))
+    schedule, position, budget = same_core.of_row, table.integers("position", 0), predictions.budgets(table)
+    if len(same_core) < len(table):
         table.reject_repeats([schedule, position], lambda row: f'a pick for "{labels.instances[instance[row]]}"')
+        if labels.objective != "time":
+            _, second_steps, *_ = plans.in_turn(schedule, position)
+            raise InputError(f"{table.place(second_steps[0])}: a schedule needs the objective time")
+    begins = plans.beginnings(schedule, position, budget)
+    steps = plans.Steps(plan=same_plan.of_row, algorithm=algorithm, begins=begins, budget=budget)
+    return steps, next(plans.in_turn(schedule, -budget, position))
 
-    # Either order keeps a schedule's rows together, from its `start` on.
-    running_order = np.lexsort((position, schedule))
-    longest_first = np.lexsort((position, -budget, schedule))
-    length = same_schedule.sizes
-    start = np.cumsum(length) - length
-    rows_of_steps = [running_order[start[length > number] + number] for number in range(length.max())]
-    if len(rows_of_steps) > 1 and labels.objective != "time":
-        raise InputError(f"{table.place(rows_of_steps[1][0])}: a schedule needs the objective time")
-    main = longest_first[start]
-    schedules = _Schedules(
-        instance=instance[main],
-        pick=algorithm[main],
-        feature_seconds=np.nan_to_num(table.numbers("feature_seconds"))[main],
-        presolved=table.flags("presolved")[main],
-        steps=[_Step(schedule[rows], algorithm[rows], budget[rows]) for rows in rows_of_steps],
-    )
-    return schedules, main
+
+def _best_mains(labels: Labels, instance: Ints, steps: plans.Steps, mains: Ints) -> Ints:
+    """The row that stands for each plan: of its cores' main steps, the first winner, or else the one of least loss."""
+    algorithm = steps.algorithm[mains]
+    cell = instance[mains], algorithm
+    place_as_winner = np.where(labels.is_best[cell], algorithm, np.inf)
+    return mains[next(plans.in_turn(steps.plan[mains], place_as_winner, labels.loss[cell], algorithm))]
 
 
 def _flags_or_missing(table: sheet.Sheet, name: str) -> Floats:
     return np.where(table.text(name).isin(""), np.nan, table.flags(name))
-
-
-def loss_of_schedule(labels: Labels, instances: Ints, plan: Sequence[tuple[int, float]]) -> Floats:
-    """On each of these instances, of one plan of algorithms and budgets that pays for no features."""
-    count = len(instances)
-    steps = [
-        _Step(
-            schedule=np.arange(count),
-            algorithm=np.full(count, algorithm),
-            budget=np.full(count, np.inf if np.isnan(budget) else budget),
-        )
-        for algorithm, budget in plan
-    ]
-    schedules = _Schedules(
-        instance=instances,
-        pick=steps[-1].algorithm,
-        feature_seconds=np.zeros(count),
-        presolved=np.zeros(count, bool),
-        steps=steps,
-    )
-    loss, _ = _run_schedules(schedules, labels)
-    return loss
-
-
-def _run_schedules(schedules: _Schedules, labels: Labels) -> tuple[Floats, Floats]:
-    """Each schedule's expected loss and chance of failing. The features are paid for first, within the limit."""
-    limit = labels.limit[schedules.instance, schedules.pick]
-    penalty = labels.penalty[schedules.instance, schedules.pick]
-    success_seconds, success_rate = labels.success_seconds, labels.success_rate
-
-    elapsed = schedules.feature_seconds.copy()
-    presolved = schedules.presolved & (elapsed <= limit)
-    loss = np.where(presolved, elapsed, 0.0)
-    unsolved = np.where(presolved, 0.0, 1.0)  # the chance that nothing has succeeded so far
-    for step in schedules.steps:
-        running = step.schedule
-        run = schedules.instance[running], step.algorithm
-        seconds = success_seconds[run]
-        finish = elapsed[running] + seconds
-        in_time = np.isfinite(seconds) & (seconds <= step.budget) & (finish <= limit[running])
-        solved_now = np.where(in_time, unsolved[running] * success_rate[run], 0)
-        loss[running] += solved_now * np.where(in_time, finish, 0)
-        unsolved[running] -= solved_now
-        elapsed[running] += step.budget
-    return loss + unsolved * penalty, unsolved
 
 
 def _single_best_of_splits(labels: Labels, instance: Ints, splits: Groups, *, folded: bool) -> Ints:

@@ -5,12 +5,13 @@ from dataclasses import dataclass
 from asel.io import display, sheet
 from asel.io.columns import Columns
 from asel.report import verdict
-from asel.scoring import headroom, metrics
+from asel.scoring import headroom, metrics, subsets
 from asel.scoring.outcomes import join
 from asel.tables.features import Features
 from asel.tables.labels import Labels
 
-VIEWS = (*metrics.VIEWS, "portfolio")
+VIEWS_OF_LABELS = ("portfolio", "subset")  # these need no predictions
+VIEWS = (*metrics.VIEWS, *VIEWS_OF_LABELS)
 
 
 @dataclass(frozen=True)
@@ -24,7 +25,10 @@ def evaluate(predictions: sheet.Sheet | None, labels: Labels, features: Features
     outcomes = join(predictions, labels) if predictions else None
     features = features.of(labels.instances) if features is not None else None
     room = headroom.measure(labels, features, outcomes)
-    if by == "portfolio" or outcomes is None:
+    if by == "subset":
+        scores = subsets.best_of_each_size(labels)
+        overview = display.table(scores, ("size", "loss", "proven", "algorithms"))
+    elif by == "portfolio" or outcomes is None:
         scores = headroom.contributions(labels, room)
         overview = display.table(scores, ("algorithm", "loss", "failed", "wins", "sole_wins", "marginal"))
     else:

@@ -44,9 +44,11 @@ def scenario_scores(folder, tmp_path, flags):
     return rows((tmp_path / "scores.csv").read_text())[0], rows((tmp_path / "picks.csv").read_text())
 
 
-@pytest.mark.parametrize("name", ["SAT11-INDU", "CPMP-2015", "MIP-2016", "QBF-2016"])
-def test_evaluate_agrees_with_the_independent_scorer(data, tmp_path, name):
-    ours, picks = scenario_scores(data / "aslib" / name, tmp_path, "--selectors blend:trees=10+schedule")
+@pytest.mark.parametrize(("name", "cores"), [("SAT11-INDU", 1), ("CPMP-2015", 1), ("MIP-2016", 2), ("QBF-2016", 4)])
+def test_evaluate_agrees_with_the_independent_scorer(data, tmp_path, name, cores):
+    flags = f"--selectors blend:trees=10+schedule --cores {cores}"
+    ours, picks = scenario_scores(data / "aslib" / name, tmp_path, flags)
+    assert len({row["core"] for row in picks}) == cores
 
     theirs = Scenario(data / "aslib" / name).score(picks)
 

@@ -172,3 +172,29 @@ def test_losing_clearly_is_no_evidence_of_a_gain():
 
     assert standing.high < 0
     assert standing.p == 1
+
+
+@pytest.mark.parametrize(("name", "objective"), [("blend:trees=10", "min"), ("blend:trees=10+schedule", "time")])
+def test_extra_cores_are_not_credited_to_selection(name, objective):
+    data = study(signal=0, objective=objective)
+
+    text = said(data, picks(data, name, cores=2))
+
+    assert PAYS not in text
+    assert "the best fixed 2 algorithms" in text
+    assert ("a fixed schedule on 2 cores" in text) == ("schedule" in name)
+
+
+def test_selection_on_two_cores_pays_where_features_tell():
+    data = study(signal=2)
+
+    text = said(data, picks(data, "blend:trees=30", cores=2))
+
+    assert text.startswith(PAYS)
+    assert "the best fixed 2 algorithms" in text
+
+
+def test_a_fixed_team_does_not_pass_for_a_selector():
+    data = study(signal=2)
+
+    assert "selects nothing" in said(data, picks(data, "single_best", cores=2), without=RECORDS)
