@@ -5,7 +5,7 @@ The exit status is that solver's, or 124 if nothing solved the instance. What wa
 A TSP or VRPTW file needs neither a portfolio nor a model.
 
 example:
-  asel-run new.cnf.xz --portfolio sat --model model.npz
+  asel-run new.cnf.xz --portfolio sat --model model.npz --cores 2
   asel-run towns.tsp --limit 5
 """
 
@@ -20,7 +20,7 @@ from asel.stages import run
 
 def write_answer(args: Namespace) -> int:
     solvers = portfolio.load(args.portfolio).overridden(clock=args.clock, grace=args.grace, memory=args.memory)
-    answer = run.answer(args.instance, solvers, args.model, limit=args.limit, seed=args.seed)
+    answer = run.answer(args.instance, solvers, args.model, limit=args.limit, cores=args.cores, seed=args.seed)
     sys.stderr.buffer.write(answer.errors)
     cli.write_bytes(answer.output)
     return answer.exit_status
@@ -33,6 +33,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     parser.add_argument(
         "--limit", type=cli.positive, metavar="S", help="for features and solvers; default: the model's"
     )
+    cli.add_cores(parser, default="the model's")
     cli.add_portfolio(parser)
     cli.add_clock(parser)
     cli.add_seed(parser)

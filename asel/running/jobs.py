@@ -46,15 +46,16 @@ def describe(job: Job, limit: float, setup: RunSetup) -> Row:
         "repetition": job.repetition,
         "seed": job.seed,
         "limit": limit if limit < math.inf else None,
-        "objective": _objective(job.entry, setup),
+        "objective": objective(job.entry, setup),
     }
 
 
-def _objective(entry: Entry, setup: RunSetup) -> str:
-    objective, pattern = setup.portfolio.objective, setup.portfolio.maximize
-    if objective == "time" or pattern is None:
-        return objective
-    return inputs.sense(entry, setup.folder, pattern) + objective[len("min") :]
+def objective(entry: Entry, setup: RunSetup) -> str:
+    """The portfolio's, in the sense that the instance asks for."""
+    general, pattern = setup.portfolio.objective, setup.portfolio.maximize
+    if general == "time" or pattern is None:
+        return general
+    return inputs.sense(entry, setup.folder, pattern) + general[len("min") :]
 
 
 def fingerprint(job: Job, algorithm: str, setup: RunSetup) -> str:

@@ -1,26 +1,28 @@
-"""asel-run: describe one instance, pick for it, and run the picks until one answers."""
+"""asel-run: describe one instance, pick for it, and run the picks until there is an answer."""
 
 import logging
 import math
 import time
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
+
+import numpy as np
 
 from asel import problems, seeds
 from asel.errors import InputError
 from asel.io import columns, sheet
 from asel.io.columns import Row
-from asel.model import screening, storage
+from asel.model import screening, storage, teams
 from asel.model.model import Model
-from asel.running import attempts, describing, inputs, jobs, processes, worker
+from asel.running import describing, forks, inputs, jobs, processes, worker
 from asel.running.describing import FeatureSetup
 from asel.running.jobs import Job, RunSetup
 from asel.running.portfolio import Portfolio
+from asel.running.race import Orders, Race
 from asel.stages import predict
 from asel.tables import features, instances, predictions
 from asel.tables.instances import Entry
-from asel.tables.predictions import Step
 
 NOT_SOLVED = 124
 
@@ -34,7 +36,9 @@ class Answer:
     errors: bytes = b""
 
 
-def answer(path: str, portfolio: Portfolio, model_name: str | None, *, limit: float | None, seed: int) -> Answer:
+def answer(
+    path: str, portfolio: Portfolio, model_name: str | None, *, limit: float | None, cores: int | None, seed: int
+) -> Answer:
     """Without solvers in the `portfolio`, the instance is of a built-in problem, whose model is the default."""
     if Path(path).is_dir():
         raise InputError(f"{path}: is a folder; name one instance, or use asel-solve")
@@ -47,27 +51,71 @@ def answer(path: str, portfolio: Portfolio, model_name: str | None, *, limit: fl
     model = storage.load(model_name or entry.problem)
     portfolio = portfolio.overridden(objective=model.objective, limit=model.limit).overridden(limit=limit)
     usable = [name for name in model.algorithms if name not in portfolio.absent]
+    if not usable:
+        raise InputError(f"{model_name}: none of its solvers is installed: {', '.join(model.algorithms)}")
     jobs.check_algorithms(usable, [entry], portfolio)
-    seed = seeds.derive(seed, entry.instance, 1)
-    if not portfolio.solvers:
-        return _solve(_plan(entry, model, portfolio, seed), portfolio)
-    with processes.ending_tidily(), inputs.plain_file(entry, str(Path.cwd())) as (plain, _):
-        return _solve(_plan(replace(entry, path=plain), model, portfolio, seed), portfolio)
+    model = replace(model, limit=portfolio.limit, cores=min(cores or model.cores, len(usable)))
+    with processes.ending_tidily():
+        if not portfolio.solvers:
+            return _solve(entry, model, portfolio, seed)
+        with inputs.plain_file(entry, str(Path.cwd())) as (plain, _):
+            return _solve(replace(entry, path=plain), model, portfolio, seed)
 
 
-def _plan(entry: Entry, model: Model, portfolio: Portfolio, seed: int) -> Job:
+def _solve(entry: Entry, model: Model, portfolio: Portfolio, seed: int) -> Answer:
+    job, setup = Job(entry, steps=(), repetition=1, seed=seeds.derive(seed, entry.instance, 1)), RunSetup(portfolio)
+    plan = partial(_plan, entry, model, portfolio)
+    with forks.for_cores(model.cores) as calls:
+        race = Race(job, setup, calls)
+        if model.cores > 1 and portfolio.features and model.encoder.features:
+            race.plan_meanwhile(plan)
+            race.follow(_head_start(model, portfolio))
+        else:
+            race.follow(plan())
+        if portfolio.objective == "time":
+            row = next(race.successes(), None)
+        else:
+            row = _best(list(race.successes()), jobs.objective(entry, setup), model)
+    if row is None:
+        _log.warning("%s: nothing solved it", entry.instance)
+        return Answer(NOT_SOLVED)
+    return Answer(row.get("exit_status", 0), row["output"], row.get("errors", b""))
+
+
+def _best(successes: list[Row], objective: str, model: Model) -> Row | None:
+    """A tie goes to the algorithm that was better in training, so that it does not depend on which ended first."""
+    sign, ranking = -1 if objective.startswith("max") else 1, _ranked(model)
+    return min(successes, key=lambda row: (sign * row["value"], ranking.index(row["algorithm"])), default=None)
+
+
+def _ranked(model: Model) -> list[str]:
+    return [model.algorithms[each] for each in model.ranked()]
+
+
+def _head_start(model: Model, portfolio: Portfolio) -> Orders:
+    """The best fixed solvers, for the cores that the feature command leaves idle."""
+    reserves = [name for name in _ranked(model) if name not in portfolio.absent]
+    team = reserves[: model.cores - 1]
+    if model.losses is not None:
+        installed = np.isin(model.algorithms, reserves)
+        team = [model.algorithms[each] for each in teams.best(model.losses, len(team), installed)]
+    _log.warning("while the features are computed: %s", ", ".join(team))
+    return Orders([[(name, math.inf)] for name in team], reserves)
+
+
+def _plan(entry: Entry, model: Model, portfolio: Portfolio) -> Orders:
     row = _describe(entry, model, portfolio)
     if absent := [name for name in model.algorithms if name in portfolio.absent]:
         _log.warning("not installed, so not picked: %s", ", ".join(absent))
     row["inapplicable"] = " ".join([row.get("inapplicable") or "", *absent]).strip()
     described = features.parse(sheet.of_columns(entry.path, columns.from_rows([row])))
-    table, warnings = screening.predict(replace(model, limit=portfolio.limit), described)
+    table, warnings = screening.predict(model, described)
     for line in [*predict.advice(table).splitlines(), *(f"warning: {warning}" for warning in warnings)]:
         _log.warning("%s", line)
-    picked = predictions.picks_of(sheet.of_columns("the model", table)).steps[entry.instance]
+    picks = predictions.picks_of(sheet.of_columns("the model", table))
     applicable = described.applicable(model.algorithms)[0]
     reserves = [model.algorithms[each] for each in model.ranked() if applicable[each]]
-    return Job(entry, _with_reserves(picked, reserves), repetition=1, seed=seed, paid=row["feature_seconds"] or 0.0)
+    return Orders(picks.schedules[entry.instance], reserves, paid=row["feature_seconds"] or 0.0)
 
 
 def _describe(entry: Entry, model: Model, portfolio: Portfolio) -> Row:
@@ -89,30 +137,3 @@ def _describe(entry: Entry, model: Model, portfolio: Portfolio) -> Row:
         _log.warning("%s: features are missing: %s", entry.path, row["note"])
         blank |= dict.fromkeys(model.encoder.features)
     return blank | row
-
-
-def _with_reserves(picked: Sequence[Step], reserves: Sequence[str]) -> list[Step]:
-    """If the picks all end without an answer while time is left, the other algorithms get that, the best first."""
-    unhurried = {name for name, budget in picked if budget == math.inf}
-    main = max(picked, key=lambda step: step[1])[0]
-    return [*picked, *((name, math.inf) for name in reserves if name not in {main, *unhurried})]
-
-
-def _solve(job: Job, portfolio: Portfolio) -> Answer:
-    setup = RunSetup(portfolio)
-
-    def take(algorithm: str, limit: float) -> Row:
-        what = jobs.attempt(job, algorithm, limit, setup)
-        # A command is started from here, since a helper would take as long to start as this script did.
-        row = attempts.make(what) if portfolio.solvers and limit > 0 else jobs.in_helper(attempts.make, what)
-        result = row.get("answer") or row.get("note") or ""
-        value = "" if row.get("value") is None else f"value {row['value']:.10g}"
-        details = "; ".join(filter(None, [f"{row['status']} after {row['seconds']:.3g} s", value, result]))
-        _log.warning("%s: %s", algorithm, details)
-        return row
-
-    for row in jobs.in_turn(job, setup, take):
-        if row and row["status"] == "ok":
-            return Answer(row.get("exit_status", 0), row["output"], row.get("errors", b""))
-    _log.warning("%s: nothing solved it", job.entry.instance)
-    return Answer(NOT_SOLVED)

@@ -33,14 +33,14 @@ def read_entries(paths: Sequence[str], algorithms: Sequence[str], portfolio: Por
 def plan(
     entries: Sequence[Entry], algorithms: Sequence[str], picks: Picks | None, *, repetitions: int, seed: int
 ) -> list[Job]:
-    """The jobs in output order: each instance's picks, or else each algorithm alone, by default its problem's."""
+    """The jobs in output order: each core's picks, or else each algorithm alone, by default its problem's."""
     planned = []
     for entry in entries:
         if picks is None:
             names = dict.fromkeys(algorithms or problems.get(entry.problem).portfolio)
             schedules, paid = [[(name, math.inf)] for name in names], 0.0
-        elif entry.instance in picks.steps:
-            schedules, paid = [picks.steps[entry.instance]], picks.feature_seconds[entry.instance]
+        elif entry.instance in picks.schedules:
+            schedules, paid = picks.schedules[entry.instance], picks.feature_seconds[entry.instance]
         else:
             raise InputError(f'{picks.source}: has no pick for the instance "{entry.instance}"')
         planned += [

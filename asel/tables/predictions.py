@@ -33,7 +33,7 @@ class Picks:
     """What a predictions table says to run."""
 
     source: str
-    steps: dict[str, list[Step]]  # by instance, in running order
+    schedules: dict[str, list[list[Step]]]  # by instance: each core's steps in running order
     feature_seconds: dict[str, float]
     objective: str | None
     limit: float | None
@@ -45,17 +45,21 @@ def read_picks(path: str) -> Picks:
 
 def picks_of(table: sheet.Sheet) -> Picks:
     instance, algorithm = table.text("instance", required=True), table.text("algorithm", required=True)
-    position, budget = table.integers("position", 0), budgets(table)
-    table.reject_repeats([instance.codes, position], lambda row: f'a pick for "{instance.at(row)}"')
-    steps: dict[str, list[Step]] = {}
-    for row in np.argsort(position, kind="stable"):
-        steps.setdefault(instance.at(row), []).append((algorithm.at(row), float(budget[row])))
+    core, position, budget = table.integers("core", 0), table.integers("position", 0), budgets(table)
+    table.reject_repeats([instance.codes, core, position], lambda row: f'a pick for "{instance.at(row)}"')
+    steps: dict[str, dict[int, list[Step]]] = {}
+    core_of: dict[tuple[str, str], int] = {}
+    is_shared = np.zeros(len(core), bool)
+    for row in np.lexsort((position, core)):
+        steps.setdefault(instance.at(row), {}).setdefault(core[row], []).append((algorithm.at(row), float(budget[row])))
+        is_shared[row] = core_of.setdefault((instance.at(row), algorithm.at(row)), core[row]) != core[row]
+    table.reject(is_shared, "another core runs this algorithm on this instance too; keep it on one")
     paid, limit = np.nan_to_num(table.numbers("feature_seconds")), np.nan_to_num(table.numbers("limit"))
     table.reject(paid < 0, "feature_seconds is negative")
     table.reject((limit < 0) | (limit != limit[0]), "the picks must all have one positive limit, or none")
     return Picks(
         source=table.source,
-        steps=steps,
+        schedules={name: list(by_core.values()) for name, by_core in steps.items()},
         feature_seconds=dict(zip(instance.tolist(), paid.tolist(), strict=True)),
         objective=runs.objective_of(table) if any(table.text("objective").names) else None,
         limit=float(limit[0]) or None,
