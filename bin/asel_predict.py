@@ -3,23 +3,27 @@
 
 example:
   asel-featurize new.tsp | asel-predict --model tsp
+  asel-predict features.csv --model model.npz --cores 4 --why
 """
 
 import sys
 from argparse import Namespace
 from collections.abc import Sequence
+from dataclasses import replace
 
 from asel import cli
 from asel.model import screening, storage
 from asel.stages import predict
-from asel.tables import features
+from asel.tables import features, predictions
 
 
 def write_predictions(args: Namespace) -> None:
     described = features.read(args.features)
-    found, faults = screening.predict(storage.load(args.model), described)
-    cli.write_table(found)
-    cli.say(predict.advice(found))
+    model = storage.load(args.model)
+    model = replace(model, cores=args.cores or model.cores)
+    found, faults = screening.predict(model, described, cli.progress)
+    cli.write_table({name: found[name] for name in predictions.COLUMNS})
+    cli.say(predict.advice(found, predict.why(model, described) if args.why else None))
     for fault in faults:
         cli.say(f"warning: {fault}")
 
@@ -30,6 +34,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     parser.add_argument(
         "--model", required=True, metavar="MODEL", help="a file from asel-train --save, or the shipped tsp or vrptw"
     )
+    parser.add_argument("--why", action="store_true", help="give the reasons for the first ten picks on stderr")
+    cli.add_cores(parser, default="the model's")
     return cli.run(write_predictions, parser, argv)
 
 

@@ -50,6 +50,7 @@ def write_predictions(args: Namespace) -> None:
         files.write(Path(args.details, f"{name}.csv"), csv_writer.csv_text(table))
     if output.model:
         storage.save(output.model, args.save, output.hashes)
+        cli.say(output.outlook)
     else:
         cli.write_table(output.predictions)
 
@@ -69,7 +70,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     parser.add_argument("--repeats", type=cli.count, default=1, metavar="N", help="split afresh this many times")
     parser.add_argument("--group", metavar="COLUMN", help="what no split may separate (default: group), or none")
     parser.add_argument("--drop", nargs="+", default=(), metavar="FEATURE", help="leave these features out")
-    parser.add_argument("--level", type=cli.fraction, default=0.9, help="of the gap's interval (default: 0.9)")
+    parser.add_argument("--level", type=cli.fraction, default=0.9, help="of the intervals (default: 0.9)")
     parser.add_argument("--tune", type=cli.count, default=0, metavar="TRIALS", help="tune inside each training part")
     parser.add_argument("--oracle", action="store_true", help="replace each pick by the true winner, to study Stage 2")
     parser.add_argument("--details", metavar="DIR", help="write fits, tuning, importance and collinearity tables")

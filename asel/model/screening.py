@@ -10,8 +10,10 @@ import numpy as np
 
 from asel.arrays import Bools, Floats
 from asel.errors import InputError
+from asel.io import columns
+from asel.model.choosers import Blend
 from asel.model.encoding import as_text
-from asel.model.model import BUILT_IN_VERSIONS, Model
+from asel.model.model import BUILT_IN_VERSIONS, Model, Progress
 from asel.model.novelty import Novelty
 from asel.tables.features import Features
 
@@ -21,6 +23,7 @@ _FAR = math.log(8)  # so that a factor of ten counts
 _NEAR = 4  # as a factor
 _RARE = 0.02  # a larger share of the training instances could be a family, and a table may hold just that family
 _TRIES = 9
+_MOST_PARTS, _LEAST_PART = 20, 1000  # of a long table, so that progress can be shown
 _MOST_COMPARED = 200
 _TELLING_FEATURES = {  # by which a model is known to use a problem's built-in features
     "tsp": {"mst_weight", "triangle_violation_rate", "tree_cv"},
@@ -29,15 +32,23 @@ _TELLING_FEATURES = {  # by which a model is known to use a problem's built-in f
 _EMPTY = "is empty for every instance, unlike in training; check how it was computed"
 
 
-def predict(model: Model, features: Features) -> tuple[dict[str, Any], list[str]]:
-    """The predictions table, and a warning for each feature that looks wrong."""
+def predict(
+    model: Model, features: Features, progress: Progress = lambda steps, total: steps
+) -> tuple[dict[str, Any], list[str]]:
+    """The predictions table, and a warning for each feature that looks wrong.
+
+    The table has two more columns: the `trust` in each row's features, and the `validated_trust` of a familiar row.
+    """
     runnable = features.applicable(model.algorithms).any(axis=1)
     if not runnable.all():
         raise InputError(
             f'{features.source}: none of the model\'s algorithms applies to "{features.instances[runnable.argmin()]}"; '
             "leave that instance out, or train with an algorithm that does"
         )
-    table = model.predict(features)
+    table = _predict(model, features, progress)
+    rows = len(table["instance"])
+    table["trust"] = model._trust(table, rows)
+    table["validated_trust"] = np.full(rows, model.chooser.trust if isinstance(model.chooser, Blend) else 1.0)
     faults = _empty_categories(model, features)
     if model.novelty is not None and (numeric_faults := _numeric_faults(model, model.novelty, features)):
         doubtful = _pick_depends(model, features, list(numeric_faults), model.novelty.sample())
@@ -45,6 +56,14 @@ def predict(model: Model, features: Features) -> tuple[dict[str, Any], list[str]
         faults |= {model.encoder.numeric[column]: fault for column, fault in numeric_faults.items()}
     warnings = [f'{features.source}: the feature "{name}" {fault}' for name, fault in faults.items()]
     return table, [*_staleness(model), *warnings]
+
+
+def _predict(model: Model, features: Features, progress: Progress) -> dict[str, Any]:
+    """Plans are made row by row, but single picks all at once."""
+    if model.scheduler or model.runtimes or model.cores > 1:
+        return model.predict(features, progress=progress)
+    parts = np.array_split(np.arange(len(features)), np.clip(len(features) // _LEAST_PART, 1, _MOST_PARTS))
+    return columns.concatenate([model.predict(features[rows]) for rows in progress(parts, len(parts))])
 
 
 def _staleness(model: Model) -> list[str]:
@@ -112,13 +131,13 @@ def _is_far_off(given: Floats, trained: Floats) -> bool:
     return abs(shift) > _FAR and as_far <= max(_RARE * len(trained), 2) and share < 0.5 and chance < _FAR_BY_CHANCE
 
 
-def _pick_depends(model: Model, features: Features, columns: list[int], sample: Floats) -> Bools:
+def _pick_depends(model: Model, features: Features, suspect: list[int], sample: Floats) -> Bools:
     """The rows whose pick changes when these columns take the values of some training instances, from low to high."""
     raw, applicable = model.encoder(features), features.applicable(model.algorithms)
     picks, _ = model.choose(model.scaler(raw), applicable)
-    ordered = sample[np.argsort(sample[:, columns[0]])]
+    ordered = sample[np.argsort(sample[:, suspect[0]])]
     changed = np.zeros(len(raw), bool)
     for donor in ordered[np.linspace(0, len(ordered) - 1, _TRIES).astype(int)]:
-        raw[:, columns] = donor[columns]
+        raw[:, suspect] = donor[suspect]
         changed |= model.choose(model.scaler(raw), applicable)[0] != picks
     return changed

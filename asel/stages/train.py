@@ -1,21 +1,28 @@
 """asel-train: from labels and features to predictions or a model."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+
+import numpy as np
 
 from asel.errors import InputError
-from asel.io import columns
+from asel.io import columns, sheet
 from asel.io.sheet import Sheet
-from asel.learn import cross_validation, dataset, details, recipes, splits
+from asel.learn import blend, cross_validation, dataset, details, recipes, splits
 from asel.learn.dataset import Dataset
 from asel.learn.fitting import FitOptions
 from asel.learn.recipes import Recipe
 from asel.model import encoding
 from asel.model.model import Model, Progress
+from asel.report import verdict
 from asel.running.parallel import Pool
+from asel.scoring import headroom, outcomes
 from asel.tables import features, folds, labels, runs
 
 _DEFAULT_FOLDS = 5
+# For estimating a stored model's gain. Above the size for folds, one holdout of a sample is used.
+_LEAST_GROUPS, _MOST_FOR_FOLDS, _MOST_SAMPLED, _HELD_OUT = 10, 1000, 3000, 1 / 3
+_HOW_TO_MEASURE = "pipe asel-train without --save into asel-evaluate"
 
 
 @dataclass(frozen=True)
@@ -37,6 +44,7 @@ class TrainOutput:
 
     model: Model | None
     hashes: dict[str, str]  # of what the model learned from
+    outlook: str  # what gain to expect of the model
     predictions: columns.Columns
     details: dict[str, columns.Columns]  # each table by its name, if they were asked for
     untuned: list[str]  # the selectors in which tuning found nothing to search
@@ -64,14 +72,59 @@ def run(
     chosen = recipes.parse_all(selectors, labelled.objective)
     _check(chosen, splitting, options)
     parts = _splits(splitting, table, data, options.seed)
+    blend.PROGRESS.set(progress)
+    # First, so that its memory is free again for the model.
+    outlook = _outlook(chosen[0], data, options, pool, progress) if splitting.keep_all else ""
     results = cross_validation.run(chosen, data, parts, options, pool, with_details=with_details, progress=progress)
     return TrainOutput(
         model=results[0].model,
         hashes=data.hashes() if splitting.keep_all else {},
+        outlook=outlook,
         predictions={} if splitting.keep_all else cross_validation.predictions(results),
         details=details.tables([result.details for result in results], data.features) if with_details else {},
         untuned=[recipe.name for recipe in chosen if options.trials and not recipe.open_space],
     )
+
+
+def _outlook(recipe: Recipe, data: Dataset, options: FitOptions, pool: Pool, progress: Progress) -> str:
+    """The verdict on the selector, from instances that it was not fitted to."""
+    if options.trials:
+        return f"The gain is not estimated, since that would repeat the tuning; {_HOW_TO_MEASURE}."
+    if len(data.labels) > _MOST_SAMPLED:
+        sampled = splits.hold_out(data.labels, _MOST_SAMPLED / len(data.labels), np.random.default_rng(options.seed))
+        sample = data[np.flatnonzero(sampled)]
+    else:
+        sample = data
+    if folds.group_numbers(sample.labels).max() + 1 < _LEAST_GROUPS:
+        return f"The instances or groups are too few to estimate the gain; add more, or {_HOW_TO_MEASURE}."
+    if len(sample.labels) <= _MOST_FOR_FOLDS:
+        parts = splits.stratified(sample.labels, _DEFAULT_FOLDS, repeats=1, seed=options.seed)
+        basis = f"By {_DEFAULT_FOLDS}-fold cross-validation"
+    else:
+        [part] = parts = splits.holdout(sample.labels, _HELD_OUT, repeats=1, seed=options.seed)
+        basis = (
+            f"By a trial that learned from only {len(part.train(sample.labels)):,} of the {len(data.labels):,} "
+            f"instances, and was tested on {len(part.test):,} others"
+        )
+    try:
+        # An interval changes no pick.
+        results = cross_validation.run([replace(recipe, interval="")], sample, parts, options, pool, progress=progress)
+    except InputError as error:  # a setting may suit all the instances, but not fewer
+        return f"The gain could not be estimated: {error}"
+    return f"{basis}: {_verdict(cross_validation.predictions(results), sample, recipe)}"
+
+
+def _verdict(predictions: columns.Columns, data: Dataset, recipe: Recipe) -> str:
+    scored = outcomes.join(sheet.of_columns(recipe.name, predictions), data.labels)
+    described = data.features if data.features.columns else None
+    room = headroom.measure(data.labels, described, scored)
+    headline, support = verdict.in_words(verdict.standings(scored, data.labels, described), room)
+    featureless = "static_schedule" if data.labels.objective == "time" else "single_best"
+    if recipe.learner.uses_features and headline.startswith("Selection does not pay"):
+        support += f" A featureless selector would do: --selectors {featureless}."
+    elif "not proven" in headline:
+        support += f" A featureless selector may do as well: --selectors {featureless}."
+    return f"{headline} {support}"
 
 
 def _check(chosen: Sequence[Recipe], splitting: Splitting, options: FitOptions) -> None:

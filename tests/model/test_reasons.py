@@ -41,7 +41,7 @@ def test_similar_instances_are_named_and_give_the_expected_loss(study):
     assert all(u[each.instance] < 0.25 and each.winners == ["a"] for each in low.similar)
     assert len(low.similar) == 5
     near = study.labels.loss[study.features.columns["u"] < 0.15].mean(axis=0)
-    assert low.expected_loss == pytest.approx(dict(zip("abc", near, strict=True)), rel=0.3)
+    assert low.expected_loss == pytest.approx(dict(zip("abc", near, strict=True)), abs=0.03)
 
 
 def test_without_trust_or_features_the_loss_is_the_mean_and_no_feature_decides(study):
