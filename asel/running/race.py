@@ -76,7 +76,7 @@ class Race:
                     self.succeeded.add(name)
                     yield row
             elif isinstance(result, worker.DiedError):
-                raise InputError(f"{self.job.entry.path}: the process that describes it died ({result})")
+                raise InputError(f"{self.job.entry.instance}: the process that describes it died ({result})")
             else:
                 self.follow(result)
             self._occupy_cores()

@@ -108,8 +108,10 @@ def _plan(entry: Entry, model: Model, portfolio: Portfolio) -> Orders:
     if absent := [name for name in model.algorithms if name in portfolio.absent]:
         _log.warning("not installed, so not picked: %s", ", ".join(absent))
     row["inapplicable"] = " ".join([row.get("inapplicable") or "", *absent]).strip()
-    described = features.parse(sheet.of_columns(entry.path, columns.from_rows([row])))
+    described = features.parse(sheet.of_columns(entry.instance, columns.from_rows([row])))
     table, warnings = screening.predict(model, described)
+    if row.get("note"):
+        warnings = []  # which would only say of each feature that it is empty
     for line in [*predict.advice(table).splitlines(), *(f"warning: {warning}" for warning in warnings)]:
         _log.warning("%s", line)
     picks = predictions.picks_of(sheet.of_columns("the model", table))
@@ -134,6 +136,6 @@ def _describe(entry: Entry, model: Model, portfolio: Portfolio) -> Row:
             note = "stopped at the limit" if error.timed_out else str(error)
             row = {"note": note, "feature_seconds": time.perf_counter() - began}
     if row.get("note"):
-        _log.warning("%s: features are missing: %s", entry.path, row["note"])
+        _log.warning("%s: features are missing: %s", entry.instance, row["note"])
         blank |= dict.fromkeys(model.encoder.features)
     return blank | row

@@ -169,6 +169,13 @@ def test_a_fixed_solver_may_answer_before_the_features(tmp_path):
     assert (done.stdout, started(tmp_path), still_running(tmp_path)) == ("by a\n", ["a", "features"], [])
 
 
+def test_a_feature_command_that_fails_costs_one_warning(tmp_path):
+    done = run("run", *racing(tmp_path, dear=True, features="exit 7", a="echo 1", c="echo 1"))
+
+    assert "new: features are missing: exit status 7" in done.stderr
+    assert "is empty" not in done.stderr
+
+
 def test_a_head_start_that_is_planned_goes_on(tmp_path):
     arguments = racing(tmp_path, dear=True, features="after a; echo x,1", a="after c; echo by a")
 
