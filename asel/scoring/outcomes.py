@@ -99,7 +99,8 @@ def join(table: sheet.Sheet, labels: Labels) -> Outcomes:
         np.fmin.at(least, plan_of_main, column[mains])
         return least
 
-    selector, repeat, fold, instance, pick = (each[main] for each in (selector, repeat, fold, instance, algorithm))
+    selector, repeat, fold = selector[main], repeat[main], fold[main]
+    instance, pick = instance[main], algorithm[main]
     planned = plans.Plans(
         instance=instance,
         pick=pick,

@@ -92,7 +92,8 @@ def true_runtimes(plans: Plans, labels: Labels) -> tuple[Floats, Floats]:
     median, unsolved = np.full(count, np.inf), np.ones(count)
     for plan, finish, chance in _successes(replace(plans, feature_seconds=np.zeros(count)), labels):
         unsolved[plan] *= 1 - chance
-        median[plan] = np.minimum(median[plan], np.where(unsolved[plan] <= 0.5, finish, np.inf))
+        reached = np.isinf(median[plan]) & (unsolved[plan] <= 0.5)
+        median[plan[reached]] = finish[reached]
     _, failed = run(replace(plans, presolved=np.zeros(count, bool)), labels)
     return median, 1 - failed
 

@@ -6,8 +6,8 @@ from asel.arrays import Floats
 from asel.io.columns import Columns, from_rows
 from asel.tables.labels import Labels
 
-# The work allowed for one size, in cells of the loss matrix. It is not a time, so that every machine gives one answer.
-MOST_CELLS = 10**9
+# The work allowed for all sizes, in cells of the loss matrix. It is not a time, so all machines give one answer.
+MOST_CELLS = 4 * 10**9
 _CELLS_OF_A_NODE = 30_000  # what numpy's overhead is worth
 
 
@@ -19,9 +19,8 @@ def best_of_each_size(labels: Labels) -> Columns:
     team: list[int] = []
     rows, work = [], MOST_CELLS
     for size in range(1, count + 1):
-        team, proven = _search(regret, _extended(regret, team), work)
-        if not proven:
-            work = MOST_CELLS // 20  # the next sizes are likely as hard
+        # Once the work is spent, each size still gets a little: the largest ones are easy again.
+        team, proven, work = _search(regret, _extended(regret, team), max(work, MOST_CELLS // 200))
         team.sort(key=lambda algorithm: (alone[algorithm], algorithm))
         names = " ".join(labels.algorithms[algorithm] for algorithm in team)
         rows.append(
@@ -40,8 +39,8 @@ def _extended(regret: Floats, team: list[int]) -> list[int]:
     return [*team, int(totals.argmin())]
 
 
-def _search(regret: Floats, best: list[int], work: int) -> tuple[list[int], bool]:
-    """The best team as large as `best`, and whether the search ended."""
+def _search(regret: Floats, best: list[int], work: int) -> tuple[list[int], bool, int]:
+    """The best team as large as `best`, whether the search ended, and the work that is left."""
     size, to_beat = len(best), regret[best].min(axis=0).sum()
     nodes: list[tuple[list[int], list[int]]] = [([], list(range(len(regret))))]  # the members, and those undecided
     while nodes and work > 0:
@@ -58,7 +57,7 @@ def _search(regret: Floats, best: list[int], work: int) -> tuple[list[int], bool
         elif _may_beat(to_beat, beside, so_far, wanted):
             others = free[:next_best] + free[next_best + 1 :]
             nodes += [(members, others), ([*members, free[next_best]], others)]
-    return best, not nodes
+    return best, not nodes, work
 
 
 def _may_beat(to_beat: float, beside: Floats, so_far: Floats, wanted: int) -> bool:

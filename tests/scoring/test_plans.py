@@ -54,6 +54,14 @@ def test_the_best_value_on_any_core_counts(tmp_path, other, loss, gap):
     assert [*outcomes.loss, *outcomes.failed, *outcomes.true_gap_pct] == pytest.approx([loss, 0, gap])
 
 
+def test_the_true_seconds_are_those_of_the_first_success_whatever_else_fails(tmp_path):
+    lines = "i,a,0,0,5", "i,b,0,1,", "i,a,1,0,", "j,a,0,0,", "j,b,1,0,", "j,c,2,0,"
+
+    outcomes, _ = scored(tmp_path, TIMED, "core,position,budget", *lines)
+
+    assert outcomes.true_seconds.tolist() == [5 + 20, 95]
+
+
 def test_two_steps_in_one_place_of_one_core_are_refused(tmp_path):
     picks = "selector,instance,algorithm,core\ns,i,a,1\ns,i,b,1\n"
 

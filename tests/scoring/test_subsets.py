@@ -35,7 +35,7 @@ def test_subsets_agree_with_brute_force(seed):
 
 
 def test_a_search_that_is_cut_short_says_so(monkeypatch):
-    monkeypatch.setattr(subsets, "MOST_CELLS", 1)
+    monkeypatch.setattr(subsets, "MOST_CELLS", 200)
     labels = frames.to_labels(np.random.default_rng(0).uniform(1, 99, (200, 10)), None, "time", 100, {})
 
     found = subsets.best_of_each_size(labels)
