@@ -10,21 +10,38 @@ if TYPE_CHECKING:
     from asel.errors import InputError
     from asel.estimator import Selector, load
     from asel.problems import NoSolutionError
+    from asel.scenarios import Scenario, read_aslib
+    from asel.validation import Scores
 
 __all__ = [
     "InputError",
     "NoSolutionError",
     "Result",
+    "Scenario",
+    "Scores",
     "Selector",
     "featurize",
     "load",
     "read",
+    "read_aslib",
     "solve",
     "tsp_from_matrix",
     "tsp_from_points",
     "vrptw_from_arrays",
 ]
-_HOMES = {"InputError": "errors", "NoSolutionError": "problems", "Selector": "estimator", "load": "estimator"}
+_HOMES = {
+    "InputError": "errors",
+    "NoSolutionError": "problems",
+    "Selector": "estimator",
+    "load": "estimator",
+    "Scenario": "scenarios",
+    "read_aslib": "scenarios",
+    "Scores": "validation",
+}
+
+
+def __dir__() -> list[str]:
+    return [*__all__, "__version__"]
 
 
 def __getattr__(name: str) -> Any:

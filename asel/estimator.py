@@ -3,6 +3,7 @@
 import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass, fields, replace
+from numbers import Integral
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
@@ -11,7 +12,7 @@ import numpy as np
 from asel import frames
 from asel.errors import InputError, lookup
 from asel.io import columns, sheet
-from asel.model import screening, storage
+from asel.model import reasons, screening, storage
 from asel.model.model import Model
 from asel.running.parallel import Pool
 from asel.scoring import metrics, outcomes
@@ -23,7 +24,10 @@ if TYPE_CHECKING:
     from asel.learn.dataset import Dataset
     from asel.learn.fitting import FitOptions
     from asel.learn.recipes import Recipe
+    from asel.validation import Scores
 
+Schedule = list[tuple[str, float | None]]
+_FORECAST = ("instance", "seconds", "seconds_low", "seconds_high", "solve_chance")
 _USUAL_SHARE = 0.15  # of ordinary instances one in twenty is unfamiliar, and by chance a few more
 
 
@@ -32,7 +36,8 @@ class Selector:
     """Picks an algorithm for each instance.
 
     `learner` is a selector's name as for asel-train, or a scikit-learn classifier or multi-output regressor.
-    X holds features and y a column of results for each algorithm, a failure as NaN; both have a row for each instance.
+    X holds a row of features for each instance. y has the same rows and a column of results for each algorithm, with
+    NaN for a failure; or it has a row for each run, which names its instance and algorithm.
     """
 
     learner: Any = None
@@ -41,13 +46,14 @@ class Selector:
     algorithms: Sequence[str] | None = None  # the portfolio: which columns of y, or names for those of an array
     level: float = 0.9
     seed: int = 1
+    cores: int = 1  # how many solvers run side by side; it may be changed after fitting
 
     def fit(self, X: Any, y: Any, *, groups: Any = None, families: Any = None, references: Any = None) -> Self:
         """`references` are best known values, from which gaps are measured."""
         from asel.learn import cross_validation
 
         options = self._options()
-        data = self._dataset(X, y, groups=groups, families=families, references=references)
+        data, _ = self._dataset(X, y, groups=groups, families=families, references=references)
         [result] = cross_validation.run([self._recipe()], data, [NOTHING_HELD_OUT], options, Pool())
         assert result.model
         self.model_: Model = result.model
@@ -56,34 +62,54 @@ class Selector:
     def predict(self, X: Any) -> np.ndarray:
         """The name of each instance's pick. Of a schedule it is only the main solver, and a warning says so."""
         model = self._model()
-        table = _screened(replace(model, scheduler=None, gap=None, runtimes=None, cores=1), X, warn_unfamiliar=True)
-        if model.scheduler is not None:
+        table, _ = _screened(replace(model, scheduler=None, gap=None, runtimes=None, cores=1), X, warn_unfamiliar=True)
+        if model.scheduler is not None or model.cores > 1:
             warnings.warn(
                 f"{model.selector} runs a schedule, which is what score and cross_validate measure, but predict gives "
-                'only its main solver; call schedule(X), or fit a selector without one, such as "blend"',
+                'only its main solver; call schedule(X), or fit a selector without one, such as "blend" on one core',
                 stacklevel=2,
             )
         return np.array(model.algorithms)[table["algorithm"].codes]
 
-    def schedule(self, X: Any) -> list[list[tuple[str, float | None]]]:
-        """For each instance, the algorithms in running order with their seconds. None means until the limit."""
-        table = _screened(self._model(), X, warn_unfamiliar=True)
-        plans: dict[str, list[tuple[str, float | None]]] = {}
-        for step in _filled_rows(table):
-            plans.setdefault(step["instance"], []).append((step["algorithm"], step.get("budget")))
-        return list(plans.values())
+    def schedule(self, X: Any) -> list[Schedule] | list[list[Schedule]]:
+        """For each instance, the algorithms in running order with their seconds. None means until the limit.
+
+        With several cores, each instance has such a list for each core.
+        """
+        table, instances = _screened(self._model(), X, warn_unfamiliar=True)
+        plans: list[list[Schedule]] = [[[] for _ in range(self.cores)] for _ in instances.names]
+        for row, step in zip(table["instance"].codes, frames.filled_rows(table), strict=True):
+            plans[row][step["core"]].append((step["algorithm"], step.get("budget")))
+        return plans if self.cores > 1 else [only_core for [only_core] in plans]
+
+    def predict_runtime(self, X: Any) -> list[dict[str, Any]]:
+        """For each instance, the median seconds of its whole schedule, any interval, and the chance of solving."""
+        model = self._model()
+        if model.runtimes is None:
+            raise InputError(
+                f"this {model.selector} forecasts no runtimes; "
+                'fit one such as "blend+schedule+conformal", with objective="time"'
+            )
+        table, instances = _screened(model, X, warn_unfamiliar=True)
+        is_first_step = (table["core"] == 0) & (table["position"] == 0)
+        return instances.results({name: table[name][is_first_step] for name in _FORECAST})
 
     def explain(self, X: Any) -> list[dict[str, Any]]:
-        """The rows of the predictions table: confidence, gap interval, novelty, schedule. `instance` is X's row."""
-        table = _screened(self._model(), X, warn_unfamiliar=False)
-        return _filled_rows(table | {"instance": table["instance"].codes})
+        """The rows of the predictions table. `instance` is the name that X gives it, or else its row's number."""
+        table, instances = _screened(self._model(), X, warn_unfamiliar=False)
+        return instances.results(table)
+
+    def why(self, X: Any) -> list[reasons.Reason]:
+        """For each instance: every algorithm's expected loss, similar training instances, and the deciding features."""
+        model, instances = self._model(), frames.instances_of(X)
+        found = reasons.of(model, frames.to_features(X, model.feature_order, instances))
+        return [replace(reason, instance=name) for reason, name in zip(found, instances.given, strict=True)]
 
     def score(self, X: Any, y: Any) -> float:
         """The negated mean loss, so that more is better."""
-        model = self._model()
-        labels = frames.to_labels(y, model.algorithms, self.objective, self.limit, {})
-        features = frames.to_features(X, model.feature_order)
-        frames.require_same_rows(X, y, len(features), len(labels))
+        model, instances = self._model(), frames.instances_of(X, y)
+        labels = frames.to_labels(y, model.algorithms, self.objective, self.limit, {}, instances)
+        features = frames.to_features(X, model.feature_order, instances).of(labels.instances)
         picks = sheet.of_columns("X", model.predict(features))
         return -float(outcomes.join(picks, labels).loss.mean())
 
@@ -92,22 +118,26 @@ class Selector:
         X: Any,
         y: Any,
         *,
-        folds: int = 5,
+        folds: Any = None,
         repeats: int = 1,
         jobs: int = 1,
         groups: Any = None,
         families: Any = None,
         references: Any = None,
-    ) -> dict[str, Any]:
-        """The scores of asel-evaluate --by selector, on stratified folds."""
-        from asel.learn import cross_validation, splits
+    ) -> "Scores":
+        """The scores of asel-evaluate --by selector, with the out-of-fold picks and the verdict as attributes.
+
+        `folds` is a number of stratified folds (five by default), each row's fold, a folds table, pairs of training
+        and test rows, or a scikit-learn splitter.
+        """
+        from asel import validation
+        from asel.learn import cross_validation
 
         options = self._options()
-        data = self._dataset(X, y, groups=groups, families=families, references=references)
-        parts = splits.stratified(data.labels, folds, repeats, self.seed)
+        data, instances = self._dataset(X, y, groups=groups, families=families, references=references)
+        parts = validation.to_splits(folds, X, data.labels, instances, repeats=repeats, seed=self.seed)
         results = cross_validation.run([self._recipe()], data, parts, options, Pool(jobs))
-        [scores] = scores_by_selector(cross_validation.predictions(results), data.labels)
-        return scores
+        return validation.Scores(cross_validation.predictions(results), data, instances)
 
     def save(self, path: str | Path) -> None:
         storage.save(self._model(), path)
@@ -115,16 +145,23 @@ class Selector:
     def _model(self) -> Model:
         if not hasattr(self, "model_"):
             raise InputError("this selector is not fitted yet; call fit first")
-        return self.model_
+        return replace(self.model_, cores=self._cores())
+
+    def _cores(self) -> int:
+        if not isinstance(self.cores, Integral) or self.cores < 1:
+            raise InputError(f"cores must be a whole number from 1, not {self.cores!r}")
+        return int(self.cores)
 
     def _options(self) -> "FitOptions":
         from asel.learn.fitting import FitOptions
 
         if not (0 < self.level < 1 and 0 <= self.seed < 2**31):
             raise InputError(f"level {self.level} must be between 0 and 1, and seed {self.seed} from 0 to 2147483647")
-        return FitOptions(seed=self.seed, level=self.level)
+        return FitOptions(seed=self.seed, level=self.level, cores=self._cores())
 
-    def _dataset(self, X: Any, y: Any, *, groups: Any, families: Any, references: Any) -> "Dataset":
+    def _dataset(
+        self, X: Any, y: Any, *, groups: Any, families: Any, references: Any
+    ) -> tuple["Dataset", frames.Instances]:
         from asel.learn import dataset
 
         if self.limit is not None and self.objective != "time":
@@ -133,10 +170,10 @@ class Selector:
                 'say objective="time" if y holds seconds, or else leave the limit out'
             )
         about = {"group": groups, "family": families, "reference": references}
-        features = frames.to_features(X)
-        labels = frames.to_labels(y, self.algorithms, self.objective, self.limit, about)
-        frames.require_same_rows(X, y, len(features), len(labels))
-        return dataset.join(labels, features)
+        instances = frames.instances_of(X, y)
+        features = frames.to_features(X, instances=instances)
+        labels = frames.to_labels(y, self.algorithms, self.objective, self.limit, about, instances)
+        return dataset.join(labels, features), instances
 
     def _recipe(self) -> "Recipe":
         from asel.learn import recipes
@@ -179,17 +216,18 @@ class Selector:
 def scores_by_selector(predictions: columns.Columns, labels: Labels) -> list[dict[str, Any]]:
     """The rows of asel-evaluate --by selector."""
     scored = outcomes.join(sheet.of_columns("predictions", predictions), labels)
-    return _filled_rows(metrics.by_selector(scored, labels))
+    return frames.filled_rows(metrics.by_selector(scored, labels))
 
 
-def _screened(model: Model, X: Any, *, warn_unfamiliar: bool) -> dict[str, Any]:
+def _screened(model: Model, X: Any, *, warn_unfamiliar: bool) -> tuple[dict[str, Any], frames.Instances]:
     """The predictions table. Warnings point at the line that called the selector."""
-    table, faults = screening.predict(model, frames.to_features(X, model.feature_order))
+    instances = frames.instances_of(X)
+    table, faults = screening.predict(model, frames.to_features(X, model.feature_order, instances))
     if warn_unfamiliar and _is_unusual(model, table):
         faults.append(f"rows of X are {predict.unfamiliar(table)}")
     for fault in faults:
         warnings.warn(fault, stacklevel=3)
-    return table
+    return table, instances
 
 
 def _is_unusual(model: Model, table: dict[str, Any]) -> bool:
@@ -199,11 +237,6 @@ def _is_unusual(model: Model, table: dict[str, Any]) -> bool:
     unfamiliar, novelty = table["unfamiliar"], table["novelty"] / model.novelty.threshold
     borderline = (novelty > 1) & (novelty < 2)
     return bool((unfamiliar & ~borderline).any() or unfamiliar.mean() > _USUAL_SHARE)
-
-
-def _filled_rows(table: columns.Columns) -> list[dict[str, Any]]:
-    """The rows without their empty cells, which are NaN and so unequal to themselves."""
-    return [{name: cell for name, cell in row.items() if cell == cell} for row in columns.to_rows(table)]
 
 
 def load(path: str | Path) -> Selector:
@@ -216,6 +249,7 @@ def load(path: str | Path) -> Selector:
         algorithms=model.algorithms,
         level=model.level or Selector.level,
         seed=model.seed,
+        cores=model.cores,
     )
     selector.model_ = model
     return selector
