@@ -5,6 +5,8 @@ SAT := $(OUT)/sat
 SAT_LIMIT ?= 3
 SAT_FILES_A_FAMILY ?= 16
 SAT_NEW_FILES_A_FAMILY ?= 4
+# Longer, so that start-up is small beside it and few files are beyond every solver. Only two commands run there.
+SAT_NEW_LIMIT ?= 60
 
 sat: $(SAT)/results.md
 	@cat $<
@@ -28,8 +30,8 @@ $(SAT)/single_best.txt: $(SAT)/labels.csv
 $(SAT)/new/instances.csv: $(CODE)
 	$(call table,python -m experiments.cnf_families $(@D)/instances --count $(SAT_NEW_FILES_A_FAMILY) --seed 2)
 $(SAT)/new/runs.csv: $(SAT)/new/instances.csv $(SAT)/model.npz $(SAT)/single_best.txt | $(SAT)/report.html
-	$(call table,asel-solve $< --portfolio sat --clock wall --limit $(SAT_LIMIT) --jobs 1 --ok-status 10 20 30 \
-	  --command 'asel-run=asel-run {path} --portfolio sat --model $(SAT)/model.npz' \
+	$(call table,asel-solve $< --portfolio sat --clock wall --limit $(SAT_NEW_LIMIT) --jobs 1 --ok-status 10 20 30 \
+	  --command 'asel-run=asel-run {path} --portfolio sat --model $(SAT)/model.npz --limit $(SAT_NEW_LIMIT)' \
 	  --algorithms $(shell cat $(SAT)/single_best.txt))
 
 $(SAT)/results.md: $(SAT)/report.html $(SAT)/new/labels.csv
