@@ -32,7 +32,7 @@ def reached(prefix):
 
 # A folder may import from the rows below its own.
 LAYERS = [
-    {"__init__", "api", "estimator", "frames", "cli"},
+    {"__init__", "api", "estimator", "frames", "scenarios", "validation", "cli"},
     {"stages"},
     {"report"},
     {"learn"},
