@@ -70,11 +70,12 @@ class Model:
 
     def choose(self, x: Floats, applicable: Bools, trust: Floats | None = None) -> tuple[Ints, Floats]:
         """Each row's best applicable algorithm, and the confidence in it. `x` is encoded and scaled."""
-        merit, confidence = self._rate(x, trust)
+        merit, confidence = self.rate(x, trust)
         pick, confidence = self._best(merit, confidence, applicable)
         return pick, confidence[np.arange(len(x)), pick]
 
-    def _rate(self, x: Floats, trust: Floats | None) -> tuple[Floats, Floats]:
+    def rate(self, x: Floats, trust: Floats | None) -> tuple[Floats, Floats]:
+        """Every algorithm's merit, and the confidence in it."""
         if isinstance(self.chooser, Blend):
             return self.chooser.leaning(*self.chooser(x, len(self.algorithms)), trust)
         return self.chooser(x, len(self.algorithms))
@@ -95,16 +96,14 @@ class Model:
         raw, count = self.encoder(features), len(features)
         x, applicable = self.scaler(raw), features.applicable(self.algorithms)
         familiarity = self._familiarity(features, raw)
-        trust = self._trust(familiarity, count)
+        trust = self.trust(familiarity, count)
         if self.scheduler is None and self.runtimes is None and self.cores == 1:
             pick, confidence = self.choose(x, applicable, trust)
             if forced is not None:
                 pick = np.where((forced >= 0) & applicable[np.arange(count), forced], forced, pick)
             zeros = np.zeros(count, np.int64)
-            row, steps = (
-                np.arange(count),
-                {"core": zeros, "position": zeros, "algorithm": pick, "confidence": confidence},
-            )
+            row = np.arange(count)
+            steps = {"core": zeros, "position": zeros, "algorithm": pick, "confidence": confidence}
         else:
             row, steps = self._steps(progress(self._decide(features, raw, trust), count), self._left(features))
         of_instances = {
@@ -128,7 +127,7 @@ class Model:
     def decide(self, features: Features) -> Iterator[tuple[int, Decision]]:
         """Each row's number and decision, in any order."""
         raw = self.encoder(features)
-        return self._decide(features, raw, self._trust(self._familiarity(features, raw), len(features)))
+        return self._decide(features, raw, self.trust(self._familiarity(features, raw), len(features)))
 
     def _familiarity(self, features: Features, raw: Floats) -> dict[str, Any]:
         if self.novelty is None:
@@ -138,7 +137,8 @@ class Model:
         unfamiliar = (novelty > self.novelty.threshold) | new_category | self.encoder.mostly_missing(features)
         return {"novelty": novelty, "unfamiliar": unfamiliar}
 
-    def _trust(self, familiarity: dict[str, Any], count: int) -> Floats:
+    def trust(self, familiarity: dict[str, Any], count: int) -> Floats:
+        """In each row's features, from 0 to 1."""
         if not isinstance(self.chooser, Blend):
             return np.ones(count)
         if self.novelty is None:
@@ -155,7 +155,7 @@ class Model:
         first, copies = distinct_rows(raw)
         x, applicable, left = self.scaler(raw[first]), features.applicable(self.algorithms), self._left(features)
         is_blend = isinstance(self.chooser, Blend)
-        rated = None if is_blend else self._rate(x, None)
+        rated = None if is_blend else self.rate(x, None)
         plan_without_features = functools.cache(functools.partial(self._plan, None, 1.0))
         for number, (rows, similar) in enumerate(zip(copies, self._neighbours(x, raw[first]), strict=True)):
             own_trust = trust[rows[:1]]
@@ -168,7 +168,7 @@ class Model:
             for row in rows.tolist():
                 [pick], [confidences] = self._best(merit, confidence, applicable[[row]])
                 plan = plan_for(int(pick), float(left[row]), applicable[row].tobytes())
-                runtime = self.runtimes and self.runtimes.distribution(plan, similar)
+                runtime = self.runtimes.distribution(plan, similar) if self.runtimes else None
                 yield row, Decision(plan, confidences, similar, own_trust.item(), runtime)
 
     def _neighbours(self, x: Floats, raw: Floats) -> Iterable[Any]:
@@ -192,9 +192,8 @@ class Model:
             rows, weights = mixed(similar, sample, share=_TEAM_SHARE * trust)
             return teams.greedy(self.chooser.cost[rows], weights, self.cores, allowed)
         if self.losses is None:
-            return list(dict.fromkeys([pick, *(each for each in self.ranked().tolist() if allowed[each])]))[
-                : self.cores
-            ]
+            others = [each for each in self.ranked().tolist() if allowed[each] and each != pick]
+            return [pick, *others[: self.cores - 1]]
         if isinstance(self.chooser, Constant):
             return teams.best(self.losses, self.cores, allowed)
         return teams.greedy(self.losses, np.ones(self.n_train), self.cores, allowed, first=pick)

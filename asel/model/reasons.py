@@ -159,7 +159,7 @@ def _effects(
         tries.append(np.tile(raw, (len(stand_in.values), 1)))
         tries[-1][:, stand_in.columns] = stand_in.values
     x = model.scaler(np.vstack(tries))
-    merit, _ = model._rate(x, trust.repeat(len(x)))
+    merit, _ = model.rate(x, trust.repeat(len(x)))
     merit = np.nan_to_num(merit, neginf=0)  # a classifier has no opinion of what it gives no chance
     rival = np.where(rivals, merit, -np.inf).argmax(axis=1)
     lead = merit[:, pick] - merit[np.arange(len(x)), rival]

@@ -11,6 +11,8 @@ from asel.model.predictors import Neighbourhood, mixed
 
 # A similar instance takes a similar time, not the same. A blur is the logistic scale of the logarithm of their ratio.
 LIMIT_BLUR = 0.7
+# In limits, for a team that fails. It is less than PAR10's 9, since times foretell failures that no neighbour shows.
+_TEAM_PENALTY = 3
 
 Schedule = list[tuple[int, float]]  # algorithms and budgets in running order; a budget of NaN lasts until the limit
 Plan = list[Schedule]  # one for each core
@@ -58,8 +60,15 @@ class Scheduler:
         return plan
 
     def _team(self, seconds: Floats, chance: Floats, weights: Floats, cores: int, allowed: Bools) -> list[int]:
+        """The main solvers. Their risks on a similar instance are independent, so a second that solves it still helps."""
         risk = 1 - chance * within(self.limit, seconds, self.limit_blur)
-        return teams.greedy(np.minimum(seconds, self.limit) + 9 * self.limit * risk, weights, cores, allowed)
+        spent = np.minimum(seconds, self.limit) / self.limit
+
+        def cost_beside(others: list[int]) -> Floats:
+            all_fail = (weights * risk[:, others].prod(axis=1)) @ risk
+            return weights @ teams.least_beside(spent, others) + _TEAM_PENALTY * all_fail
+
+        return teams.assemble(cost_beside, cores, allowed)
 
     def _slices(
         self,

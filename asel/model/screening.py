@@ -47,7 +47,7 @@ def predict(
         )
     table = _predict(model, features, progress)
     rows = len(table["instance"])
-    table["trust"] = model._trust(table, rows)
+    table["trust"] = model.trust(table, rows)
     table["validated_trust"] = np.full(rows, model.chooser.trust if isinstance(model.chooser, Blend) else 1.0)
     faults = _empty_categories(model, features)
     if model.novelty is not None and (numeric_faults := _numeric_faults(model, model.novelty, features)):

@@ -1,6 +1,7 @@
 """Which algorithms to run side by side, when the best of their results counts."""
 
 import math
+from collections.abc import Callable
 from itertools import combinations
 
 import numpy as np
@@ -11,14 +12,25 @@ _MOST_CELLS = 2**27  # of work, for trying every team
 
 
 def greedy(cost: Floats, weights: Floats, size: int, allowed: Bools, first: int | None = None) -> list[int]:
-    """Each next member lowers the weighted mean of the least cost most. Then each but `first` may be replaced."""
+    """A team of low weighted mean of the least cost."""
+    return assemble(lambda others: weights @ least_beside(cost, others), size, allowed, first)
+
+
+def least_beside(cost: Floats, others: list[int]) -> Floats:
+    """For each instance and algorithm, the least cost among it and the `others`."""
+    return np.minimum(cost, cost[:, others].min(axis=1, keepdims=True, initial=np.inf))
+
+
+def assemble(
+    cost_beside: Callable[[list[int]], Floats], size: int, allowed: Bools, first: int | None = None
+) -> list[int]:
+    """Each next member costs least beside those before it. Then each but `first` may be replaced."""
+    alone = cost_beside([])
 
     def best_beside(others: list[int]) -> int:
-        together = np.minimum(cost, cost[:, others].min(axis=1, keepdims=True, initial=np.inf))
-        expected = np.where(allowed, weights @ together, np.inf)
-        expected[others] = np.inf
-        # Of those that add nothing, the best on its own.
-        return int(np.lexsort((weights @ cost, expected))[0])
+        together = np.where(allowed, cost_beside(others), np.inf)
+        together[others] = np.inf
+        return int(np.lexsort((alone, together))[0])  # of those that add nothing, the best on its own
 
     team = [] if first is None else [first]
     while len(team) < min(size, allowed.sum()):
