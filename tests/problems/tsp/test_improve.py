@@ -80,6 +80,23 @@ def test_lk_comes_close_to_a_published_optimum(data, name):
     assert listed <= asel.solve(asel.read(data / "tsplib" / f"{name}.tsp"), "lk").value <= 1.006 * listed
 
 
+@pytest.mark.parametrize(("setting", "kicks"), [("effort=2", 600), ("effort=0.25", 75), ("effort=9:kicks=50", 50)])
+def test_effort_is_kicks_for_each_city(setting, kicks):
+    instance = asel.tsp_from_points(np.random.default_rng(0).random((300, 2)))
+
+    by_effort, by_kicks = (asel.solve(instance, f"lk:{each}", 3) for each in (setting, f"kicks={kicks}"))
+
+    assert by_effort.solution.tolist() == by_kicks.solution.tolist()
+
+
+def test_no_effort_is_one_descent_whatever_the_seed():
+    instance = asel.tsp_from_points(np.random.default_rng(0).random((300, 2)))
+
+    [value] = {asel.solve(instance, "lk:effort=0", seed).value for seed in range(3)}
+
+    assert asel.solve(instance, "lk").value < value < asel.solve(instance, "christofides").value
+
+
 def test_lk_uses_its_budget():
     assert asel.solve(random_tsp(4, 300), "lk@0.2").seconds >= 0.2
 

@@ -67,22 +67,26 @@ def or_opt(instance: Instance) -> Tour:
 
 
 @needs_symmetry
-def lk(instance: Instance, seed: int, *, seconds: float = np.inf, kicks: int = 0) -> Tour:
-    """Iterated Lin–Kernighan for so many `seconds` or `kicks`. With neither: three kicks a city, within bounds."""
+def lk(instance: Instance, seed: int, *, seconds: float = np.inf, kicks: int = 0, effort: float = np.inf) -> Tour:
+    """Iterated Lin–Kernighan until the first limit: `seconds`, `kicks`, or `effort`, which is kicks for each city.
+
+    With no limit it makes three kicks a city, within bounds.
+    """
     deadline = jit.clock() + seconds
     n = instance.size
+    most_kicks = min(kicks or np.inf, np.ceil(effort * n))
     if instance.points is not None:
         cell = 0.0 if instance.cities.metric in (UNROUNDED, GEO, GREAT_CIRCLE) else _CELL
         first, place_of = rounding.places(instance.points, cell)
         if n > _PREPARED_PER_SECOND * seconds or n - len(first) > _MOST_REPEATS:
             # Tour one city of each place. Numbered leaf by leaf, neighbours are close in memory too.
             by_leaf = nearby.index(instance.subset(first)).members
-            tour = by_leaf[_search(instance.subset(first[by_leaf]), seed, seconds, deadline, kicks)]
+            tour = by_leaf[_search(instance.subset(first[by_leaf]), seed, seconds, deadline, most_kicks)]
             return np.argsort(np.argsort(tour)[place_of], kind="stable")
-    return _search(instance, seed, seconds, deadline, kicks)
+    return _search(instance, seed, seconds, deadline, most_kicks)
 
 
-def _search(instance: Instance, seed: int, seconds: float, deadline: float, kicks: int) -> Tour:
+def _search(instance: Instance, seed: int, seconds: float, deadline: float, most_kicks: float) -> Tour:
     n = instance.size
     if n < 4:
         return np.arange(n)
@@ -100,7 +104,7 @@ def _search(instance: Instance, seed: int, seconds: float, deadline: float, kick
         lin_kernighan.wake_all(instance.cities, state)
     _descend(instance, state, deadline)
     lin_kernighan.settle(instance.cities, state, keep=True)
-    total = kicks or (np.inf if seconds < np.inf else min(max(3 * n, 2000), 100_000))
+    total = most_kicks if min(most_kicks, seconds) < np.inf else min(max(3 * n, 2000), 100_000)
     return _iterate(instance, state, total, deadline, jit.random_state(seed))
 
 
@@ -120,10 +124,8 @@ def _iterate(
     done = 0
     gain = 0.0
     best_gain = 0.0
-    while (now := jit.clock()) < deadline:
+    while done < total and (now := jit.clock()) < deadline:
         progress = max(done / total, (now - began) / (deadline - began))
-        if progress >= 1:
-            break
         kicks_per_city = done / progress / n if progress else 0.0
         slack = mean_edge * min(1.5, kicks_per_city / 3) * max(0.0, 1 - progress / 0.9)
         batch = int(min(total - done, 40))
