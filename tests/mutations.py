@@ -33,6 +33,7 @@ WORDS = [
     b"EOF",
     b"1e-300",
 ]
+BRIEF = {"lk": "lk:kicks=20", "sa_ruin": "sa_ruin:effort=50"}
 
 
 def mutated(content, rng):
@@ -52,7 +53,7 @@ def exercise(instance, problem):
     asel.featurize(instance)
     for name in problem.algorithms:
         try:
-            result = asel.solve(instance, "lk:kicks=20" if name == "lk" else name)
+            result = asel.solve(instance, BRIEF.get(name, name))
         except asel.NoSolutionError:
             continue
         visited = {node for walk in problem.walks(result.solution) for node in walk}

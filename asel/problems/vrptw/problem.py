@@ -3,7 +3,7 @@
 import re
 
 from asel.problems import Problem
-from asel.problems.vrptw import anneal, families, formats, probes
+from asel.problems.vrptw import anneal, families, formats, probes, ruin
 from asel.problems.vrptw.instance import MAX_CUSTOMERS, Instance
 
 
@@ -22,7 +22,7 @@ PROBLEM = Problem(
     instance_text=formats.instance_text,
     families=families.FAMILIES,
     largest_generated=MAX_CUSTOMERS,
-    algorithms=anneal.ALGORITHMS,
+    algorithms=anneal.ALGORITHMS | {"sa_ruin": ruin.sa_ruin},
     portfolio=tuple(anneal.ALGORITHMS),
     value=Instance.cost,
     solution_suffix=".sol",
