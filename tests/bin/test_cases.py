@@ -46,12 +46,12 @@ def test_asymmetric_instances_run_what_applies_and_skip_the_rest(data):
         "nearest_neighbor",
         "insertion",
         "or_opt",
+        "lk:effort=1",
         "greedy",
         "christofides",
         "two_opt",
-        "lk",
     )
 
-    assert [row["status"] for row in found] == (["ok"] * 3 + ["skipped"] * 4) * 10
+    assert [row["status"] for row in found] == (["ok"] * 4 + ["skipped"] * 3) * 10
     assert all("asymmetric" in row["note"] for row in found if row["status"] == "skipped")
     assert all(float(row["asymmetry"]) > 0 for row in table("featurize", *paths))

@@ -2,9 +2,10 @@ from itertools import permutations
 
 import numpy as np
 import pytest
+from scipy.optimize import linear_sum_assignment
 
 import asel
-from asel.problems.tsp.algorithms import one_tree, spanning
+from asel.problems.tsp.algorithms import assignment, one_tree, spanning
 from support import matrix_of, random_tsp
 
 
@@ -95,6 +96,74 @@ def test_no_effort_is_one_descent_whatever_the_seed():
     [value] = {asel.solve(instance, "lk:effort=0", seed).value for seed in range(3)}
 
     assert asel.solve(instance, "lk").value < value < asel.solve(instance, "christofides").value
+
+
+def asymmetric_weights(kind, rng, n):
+    draws = rng.random((n, n))
+    forbidden = rng.random((n, n)) < 0.6
+    return {
+        "whole": (1000 * draws).round(),
+        "ties": np.floor(2.5 * draws),
+        "nearly symmetric": 10 * np.hypot(*((points := rng.random((n, 2)))[:, None] - points).T) + draws,
+        "forbidden": np.where(forbidden, 1e9, (100 * draws).round()),
+        "forbidden among fractions": np.where(forbidden, 1e15, draws.round(1)),
+    }[kind]
+
+
+KINDS = ["whole", "ties", "nearly symmetric", "forbidden", "forbidden among fractions"]
+
+
+@pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.parametrize("seed", range(14))
+def test_lk_finds_the_optimum_of_a_tiny_asymmetric_instance(kind, seed):
+    instance = asel.tsp_from_matrix(asymmetric_weights(kind, np.random.default_rng(seed), 2 + seed % 7))
+
+    result = asel.solve(instance, "lk")
+
+    assert sorted(result.solution) == list(range(instance.size))
+    assert result.value == pytest.approx(optimum(matrix_of(instance)), rel=1e-12)
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_the_assignment_is_scipys_and_its_reduced_costs_prove_it(kind):
+    weights = asymmetric_weights(kind, np.random.default_rng(0), 60)
+    rows, columns = linear_sum_assignment(weights + np.diag(np.full(60, np.inf)))
+    tour = np.random.default_rng(1).permutation(60)
+
+    successor, reduced = assignment.relax(weights, deadline=np.inf)
+
+    assert sorted(successor) == list(range(60))
+    assert weights[rows, successor].sum() == pytest.approx(weights[rows, columns].sum())
+    assert reduced.min() >= 0
+    assert length(reduced, tour) + weights[rows, columns].sum() == pytest.approx(length(weights, tour))
+
+
+@pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.parametrize("name", ["lk@0", "lk:effort=0", "lk:effort=2"])
+def test_lk_repeats_a_whole_asymmetric_tour_on_any_budget(kind, name):
+    instance = asel.tsp_from_matrix(asymmetric_weights(kind, np.random.default_rng(0), 61))
+
+    first, second = (asel.solve(instance, name, 5).solution.tolist() for _ in range(2))
+
+    assert first == second
+    assert sorted(first) == list(range(61))
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_the_size_of_an_infinite_weight_does_not_matter(seed):
+    rng = np.random.default_rng(seed)
+    weights = asymmetric_weights("nearly symmetric", rng, 40)
+    allowed = rng.random((40, 40)) < 0.08
+    allowed |= allowed.T | np.isin(np.abs(np.arange(40)[:, None] - np.arange(40)), (1, 39))
+
+    modest, huge = (asel.solve(asel.tsp_from_matrix(np.where(allowed, weights, big)), "lk") for big in (1e3, 1e15))
+
+    assert huge.value == pytest.approx(modest.value, rel=0.01)
+
+
+@pytest.mark.parametrize(("name", "listed"), [("br17", 39), ("ry48p", 14422), ("ftv70", 1950), ("rbg323", 1326)])
+def test_lk_comes_close_to_a_published_asymmetric_optimum(data, name, listed):
+    assert listed <= asel.solve(asel.read(data / "atsp" / f"{name}.atsp"), "lk").value <= 1.006 * listed
 
 
 def test_lk_uses_its_budget():

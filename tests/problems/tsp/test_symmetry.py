@@ -55,6 +55,4 @@ def test_the_features_name_the_algorithms_that_skip():
         except asel.NoSolutionError:
             skipped.add(name)
 
-    assert (
-        set(asel.featurize(instance)["inapplicable"].split()) == skipped == {"greedy", "christofides", "two_opt", "lk"}
-    )
+    assert set(asel.featurize(instance)["inapplicable"].split()) == skipped == {"greedy", "christofides", "two_opt"}

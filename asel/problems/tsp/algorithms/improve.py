@@ -7,8 +7,10 @@ import numpy as np
 from asel.problems import jit
 from asel.problems.tsp import rounding
 from asel.problems.tsp.algorithms import (
+    assignment,
     christofides,
     construct,
+    directed,
     lin_kernighan,
     nearby,
     needs_symmetry,
@@ -66,7 +68,6 @@ def or_opt(instance: Instance) -> Tour:
     return tour
 
 
-@needs_symmetry
 def lk(instance: Instance, seed: int, *, seconds: float = np.inf, kicks: int = 0, effort: float = np.inf) -> Tour:
     """Iterated Lin–Kernighan until the first limit: `seconds`, `kicks`, or `effort`, which is kicks for each city.
 
@@ -75,6 +76,8 @@ def lk(instance: Instance, seed: int, *, seconds: float = np.inf, kicks: int = 0
     deadline = jit.clock() + seconds
     n = instance.size
     most_kicks = min(kicks or np.inf, np.ceil(effort * n))
+    if not instance.symmetric:
+        return _search_directed(instance, seed, seconds, deadline, most_kicks)
     if instance.points is not None:
         cell = 0.0 if instance.cities.metric in (UNROUNDED, GEO, GREAT_CIRCLE) else _CELL
         first, place_of = rounding.places(instance.points, cell)
@@ -104,8 +107,32 @@ def _search(instance: Instance, seed: int, seconds: float, deadline: float, most
         lin_kernighan.wake_all(instance.cities, state)
     _descend(instance, state, deadline)
     lin_kernighan.settle(instance.cities, state, keep=True)
-    total = most_kicks if min(most_kicks, seconds) < np.inf else min(max(3 * n, 2000), 100_000)
-    return _iterate(instance, state, total, deadline, jit.random_state(seed))
+    mean_edge = instance.length(state.cycle.order) / n
+    return _iterate(instance, state, _total(n, most_kicks, seconds), deadline, mean_edge, jit.random_state(seed))
+
+
+def _total(n: int, most_kicks: float, seconds: float) -> float:
+    return most_kicks if min(most_kicks, seconds) < np.inf else min(max(3 * n, 2000), 100_000)
+
+
+def _search_directed(instance: Instance, seed: int, seconds: float, deadline: float, most_kicks: float) -> Tour:
+    """From the patched assignment. A short first stage sheds any "infinite" edge, which would set the scale."""
+    successor, reduced = assignment.relax(instance.cities.leaving, deadline=jit.clock() + 0.4 * seconds)
+    tour = assignment.patch(instance, successor)
+    if instance.size < 4:
+        return min(tour, tour[::-1], key=instance.length)
+    heads = directed.candidates(instance, reduced, tour, seconds=0.1 * seconds)
+    total = _total(instance.size, most_kicks, seconds)
+    random = jit.random_state(seed)
+    for share in (0.1, 0.9):
+        if not reduced[tour, np.roll(tour, -1)].any():
+            break  # it meets the assignment's bound
+        capped, state = directed.search(instance, reduced, heads, tour)
+        _descend(capped, state, deadline)
+        lin_kernighan.settle(capped.cities, state, keep=True)
+        until = min(deadline, jit.clock() + share * seconds)
+        tour = _iterate(capped, state, np.ceil(share * total), until, directed.typical_cost(state), random)
+    return tour
 
 
 def _descend(instance: Instance, state: lin_kernighan.ChainSearch, deadline: float) -> None:
@@ -114,20 +141,19 @@ def _descend(instance: Instance, state: lin_kernighan.ChainSearch, deadline: flo
 
 
 def _iterate(
-    instance: Instance, state: lin_kernighan.ChainSearch, total: float, deadline: float, random: jit.Random
+    instance: Instance, state: lin_kernighan.ChainSearch, total: float, deadline: float, unit: float, random: jit.Random
 ) -> Tour:
     """Longer tours are accepted too, less and less, where there are enough kicks for each city to recover."""
     began = jit.clock()
     n = instance.size
     best = state.cycle.order.astype(np.int64)
-    mean_edge = instance.length(best) / n
     done = 0
     gain = 0.0
     best_gain = 0.0
     while done < total and (now := jit.clock()) < deadline:
         progress = max(done / total, (now - began) / (deadline - began))
         kicks_per_city = done / progress / n if progress else 0.0
-        slack = mean_edge * min(1.5, kicks_per_city / 3) * max(0.0, 1 - progress / 0.9)
+        slack = unit * min(1.5, kicks_per_city / 3) * max(0.0, 1 - progress / 0.9)
         batch = int(min(total - done, 40))
         gain += kick_and_descend(instance.cities, state, batch, slack, random)
         done += batch

@@ -1,7 +1,8 @@
 """Lin and Kernighan's search for a sequential exchange that shortens the tour.
 
 An added edge is never removed again, so a chain can be explored on the unchanged tour, which is rewritten only
-once the chain is known to pay.
+once the chain is known to pay. On an asymmetric instance a chain only removes the edge that enters a city, and adds
+one that leaves a city, so no stretch of the tour is ever turned round.
 """
 
 from typing import NamedTuple
@@ -22,7 +23,7 @@ class ChainSearch(NamedTuple):
     potential: Floats  # by city; an edge's cost is its weight plus the node potentials of its ends
     heads: Ints  # (n, candidates): the edges that may be added, cheapest first
     candidate_cost: Floats  # (n, candidates): the costs of those edges
-    link: Ints  # (n, 2): the neighbours in the tour
+    link: Ints  # (n, 2): the neighbours in the tour, before and after
     link_cost: Floats  # (n, 2): the costs of those edges; -inf while the chain has removed one
     kept_link: Ints  # the neighbours in the tour last kept, or -1 before there is one
     waiting: Ints  # a ring of the cities still to look at, then two counters, at _PUT and _TAKEN
@@ -36,6 +37,7 @@ class ChainSearch(NamedTuple):
     best_ends: Ints  # the ends of the most promising chain
     deepest: int  # the most edges that a chain removes
     epsilon: float
+    directed: bool
 
 
 def search(
@@ -63,6 +65,7 @@ def search(
         best_ends=np.empty(2 * depths, np.int64),
         deepest=deepest,
         epsilon=1e-9 * instance.length(tour) / n,
+        directed=not instance.symmetric,
     )
     wake_all(instance.cities, state)
     return state
@@ -79,8 +82,10 @@ def wake_all(cities: Cities, state: ChainSearch) -> None:
 
 
 @jit.inline
-def _edge_cost(cities: Cities, state: ChainSearch, tail: int, head: int) -> float:
-    return weight(cities, tail, head) + state.potential[np.uint64(tail)] + state.potential[np.uint64(head)]
+def _edge_cost(cities: Cities, state: ChainSearch, city: int, other: int, entering: bool) -> float:
+    """The cost of the edge that leaves the city for the other, or that enters it from there."""
+    tail, head = (other, city) if entering else (city, other)
+    return weight(cities, tail, head) + state.potential[np.uint64(city)] + state.potential[np.uint64(other)]
 
 
 @jit.inline
@@ -89,7 +94,7 @@ def _relink(cities: Cities, state: ChainSearch, city: int) -> None:
     place = state.cycle.place[city]
     state.link[city, 0], state.link[city, 1] = order[place - 1], order[place + 1 - cities.n]
     for side in range(2):
-        state.link_cost[city, side] = _edge_cost(cities, state, city, state.link[city, side])
+        state.link_cost[city, side] = _edge_cost(cities, state, city, state.link[city, side], entering=side == 0)
 
 
 @jit.inline
@@ -149,17 +154,17 @@ def _extend(cities: Cities, state: ChainSearch, fixed: int, most: int) -> tuple[
             if opened <= state.epsilon:
                 choice = 2 * state.heads.shape[1]
                 break
-            if head == state.link[loose, 0] or head == state.link[loose, 1]:
+            if head == state.link[loose, 1] or (head == state.link[loose, 0] and not state.directed):
                 choice += 2
                 continue
-            choice += 1
+            choice += 2 if state.directed else 1
             freed = state.link[np.uint64(head), side]
             freed_cost = state.link_cost[np.uint64(head), side]
             if freed_cost == -np.inf:
                 continue
             ends[2 * edges], ends[2 * edges + 1] = head, freed
             settled = min(settled, edges)
-            closed = opened + freed_cost - _edge_cost(cities, state, freed, ends[0])
+            closed = opened + freed_cost - _edge_cost(cities, state, freed, ends[0], entering=False)
             outlook = opened + freed_cost - state.candidate_cost[np.uint64(freed), 0]
             if closed > state.epsilon or (edges + 1 == most and outlook > promise):
                 closes = _closes(cycle, edges + 1, settled)
@@ -206,10 +211,10 @@ def descend(cities: Cities, state: ChainSearch, budget: int) -> float:
         budget -= 1
         state.waiting[_TAKEN] += 1
         state.is_waiting[city] = False
-        for side in range(2):
+        for side in range(1 if state.directed else 2):
             other = state.link[city, side]
             # A chain that starts by removing an edge of the kept tour has most likely been tried.
-            if other == state.kept_link[city, 0] or other == state.kept_link[city, 1]:
+            if other == state.kept_link[city, 0] or (other == state.kept_link[city, 1] and not state.directed):
                 continue
             cycle.ends[0], cycle.ends[1] = city, other
             state.gain[1] = state.link_cost[city, side]
@@ -219,7 +224,8 @@ def descend(cities: Cities, state: ChainSearch, budget: int) -> float:
             most = min(3, state.deepest)
             while reached and not gained and most <= state.deepest:
                 for edge in range(marked, reached):
-                    state.removed_cost[edge] = _edge_cost(cities, state, cycle.ends[2 * edge], cycle.ends[2 * edge + 1])
+                    head, tail = cycle.ends[2 * edge], cycle.ends[2 * edge + 1]
+                    state.removed_cost[edge] = _edge_cost(cities, state, head, tail, entering=True)
                     _set_cost(state, edge, -np.inf)
                 marked = reached
                 reached, gained = _extend(cities, state, marked, most)

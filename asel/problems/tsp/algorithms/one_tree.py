@@ -89,7 +89,7 @@ def _ascend(graph: Graph, potential: Floats, tree: spanning.Tree, steps: int, se
         potential = potential + 0.6 * 0.02**done * direction
         if (bound := _one_tree(graph, potential, work)) > best.bound:
             best = Ascent(graph, potential, bound)
-        if (done := max(step / steps, (jit.clock() - began) / seconds)) >= 1:
+        if (done := max(step / steps, (jit.clock() - began) / seconds if seconds else 1)) >= 1:
             break
     return best
 
