@@ -35,7 +35,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     parser = cli.parser("asel-featurize", __doc__)
     parser.add_argument("instances", nargs="*", metavar="INSTANCES", help="tables, files or folders (default: stdin)")
     parser.add_argument(
-        "--set", choices=describing.SETS, help="the papers' features, ours too (default), or any text's"
+        "--set", choices=describing.SETS, help="the papers' features, all (default), the quick ones, or any text's"
     )
     parser.add_argument("--command", action="append", default=[], metavar="COMMAND", help="a program of your own")
     parser.add_argument(

@@ -27,7 +27,7 @@ def write_instances(args: Namespace) -> None:
 def main(argv: Sequence[str] | None = None) -> int:
     parser = cli.parser("asel-generate", __doc__)
     parser.add_argument("problem", choices=problems.MODULES)
-    parser.add_argument("--families", nargs="+", default=(), metavar="NAME", help="default: all of the problem's")
+    parser.add_argument("--families", nargs="+", default=(), metavar="NAME", help="default: the problem's usual ones")
     parser.add_argument("--count", type=cli.count, default=20, metavar="N", help="instances in all (default: 20)")
     parser.add_argument(
         "--sizes", nargs="+", type=cli.count, default=(), metavar="N", help="default: each family's own"

@@ -35,6 +35,7 @@ class Family:
 
     make: Callable[[np.random.Generator, int], Any]
     sizes: Sequence[int]
+    by_default: bool = True  # or else only when it is named
 
 
 @dataclass(frozen=True)

@@ -18,7 +18,7 @@ from asel.running.supervisor import Execution, Limits
 from asel.tables import features
 from asel.tables.instances import Entry
 
-SETS = ("paper", "all", "text")
+SETS = ("paper", "all", "quick", "text")
 _MAX_OUTPUT_BYTES = 2**20
 _OUR_COLUMNS = set(features.RESERVED) - {"presolved", "inapplicable"}
 

@@ -16,7 +16,8 @@ def plan(problem: str, families: Sequence[str], sizes: Sequence[int], total: int
     known, largest = problems.get(problem).families, problems.get(problem).largest_generated
     if wrong := [size for size in sizes if not 4 <= size <= largest]:
         raise InputError(f"--sizes {wrong[0]} is outside the limits of 4 to {largest:,}")
-    chosen = {name: lookup(known, name, "family") for name in families or known}
+    usual = [name for name, family in known.items() if family.by_default]
+    chosen = {name: lookup(known, name, "family") for name in families or usual}
     turns = sorted(
         (turn, name, size)
         for name, family in chosen.items()

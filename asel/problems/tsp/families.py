@@ -156,6 +156,20 @@ def high_dimensional(rng: Generator, n: int) -> Instance:
     return _whole(rng, _distances(points, rng.choice([1, 2])))
 
 
+def one_way(rng: Generator, n: int) -> Instance:
+    """Asymmetric: independent weights, roads with a detour of their own each way, or a crane's moves between jobs."""
+    starts = _blob_points(rng, n) if rng.random() < 0.5 else rng.random((n, 2))
+    match rng.integers(3):
+        case 0:
+            weights = rng.random((n, n))
+        case 1:
+            weights = _distances(starts) * rng.lognormal(0, _log_uniform(rng, 0.02, 0.5), (n, n))
+        case _:
+            ends = starts + _log_uniform(rng, 0.01, 0.3) * rng.normal(size=(n, 2))
+            weights = np.linalg.norm(ends[:, None] - starts, axis=2)
+    return from_matrix((weights * _log_uniform(rng, 100, 10_000)).round())
+
+
 def _spread_sizes(largest: int) -> list[int]:
     """From 20 up, evenly on a log scale, in an order of which every beginning is spread too."""
     return [round(20 * (largest / 20) ** (turn * 0.618034 % 1)) for turn in range(50)]
@@ -172,4 +186,5 @@ FAMILIES = {
         make.__name__: Family(make, _spread_sizes(1000))
         for make in (random_matrix, clustered_matrix, sparse_matrix, noisy_matrix, high_dimensional)
     },
+    "one_way": Family(one_way, _spread_sizes(500), by_default=False),
 }

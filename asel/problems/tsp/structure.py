@@ -21,10 +21,23 @@ def all_features(instance: Instance, seed: int) -> dict[str, float | str]:
     canonical, order = _canonical(even)
     tree = spanning.minimum_tree(canonical)
     papers = paper_features.given_tree(instance, even, spanning.weights_in(even, tree, order), seed)
-    # Weights are relative to the mean tree edge; where that is 0, as when all cities coincide, to anything.
-    unit = float(tree.weight[1:].mean()) or float(canonical.cities.leaving.max(initial=0)) or 1.0
-    ours = _of_tree(canonical, tree, unit) | _of_neighbours(canonical, unit) | {"asymmetry": _asymmetry(instance)}
-    return papers | {name: float(value) for name, value in ours.items()}
+    unit = _unit(canonical, tree)
+    ours = _of_tree(tree, unit) | _of_tours(canonical, tree, unit) | _of_neighbours(canonical, unit)
+    return papers | {name: float(value) for name, value in ours.items()} | {"asymmetry": _asymmetry(instance)}
+
+
+def quick_features(instance: Instance, seed: int) -> dict[str, float | str]:
+    """Those of `all_features` that need only the spanning tree and the near neighbours."""
+    canonical, _ = _canonical(paper_features.symmetrised(instance))
+    tree = spanning.minimum_tree(canonical)
+    unit = _unit(canonical, tree)
+    ours = _of_tree(tree, unit) | _of_neighbours(canonical, unit) | {"asymmetry": _asymmetry(instance)}
+    return {"n": instance.size, **{name: float(value) for name, value in ours.items()}}
+
+
+def _unit(instance: Instance, tree: spanning.Tree) -> float:
+    """Weights are relative to the mean tree edge; where that is 0, as when all cities coincide, to anything."""
+    return float(tree.weight[1:].mean()) or float(instance.cities.leaving.max(initial=0)) or 1.0
 
 
 def _canonical(instance: Instance) -> tuple[Instance, Ints]:
@@ -67,14 +80,13 @@ def _spread(values: Floats) -> float:
     return summary.sd / (summary.mean or 1)
 
 
-def _of_tree(instance: Instance, tree: spanning.Tree, unit: float) -> dict[str, float]:
-    n = instance.size
+def _degrees(tree: spanning.Tree) -> Ints:
+    return np.bincount(np.append(tree.parent[1:], np.arange(1, len(tree.parent))))
+
+
+def _of_tree(tree: spanning.Tree, unit: float) -> dict[str, float]:
+    n = len(tree.parent)
     edges = np.sort(tree.weight[1:]) / unit
-    degree = np.bincount(np.append(tree.parent[1:], np.arange(1, n)))
-    walk = spanning.depth_first(tree)
-    total = unit * (n - 1)
-    odd = nearby.neighbours(instance.subset(np.flatnonzero(degree % 2)), 2)[1]
-    bound = one_tree.relax(instance, tree, walk, _ASCENT_STEPS).bound if n > 3 else instance.length(walk)
     return {
         "tree_cv": _spread(edges),
         "tree_skewness": moments.of(edges).skewness,
@@ -82,7 +94,18 @@ def _of_tree(instance: Instance, tree: spanning.Tree, unit: float) -> dict[str, 
         "tree_longest_share": edges[-1] / (n - 1),
         "tree_top_tenth_share": edges[-(n // 10 + 1) :].sum() / (n - 1),
         "tree_tie_share": np.count_nonzero(np.diff(edges) == 0) / (n - 1),
-        "tree_leaf_share": np.mean(degree == 1),
+        "tree_leaf_share": np.mean(_degrees(tree) == 1),
+    }
+
+
+def _of_tours(instance: Instance, tree: spanning.Tree, unit: float) -> dict[str, float]:
+    """What it takes to make a tour of the tree: a matching of its odd cities, or a walk around it."""
+    n = instance.size
+    walk = spanning.depth_first(tree)
+    total = unit * (n - 1)
+    odd = nearby.neighbours(instance.subset(np.flatnonzero(_degrees(tree) % 2)), 2)[1]
+    bound = one_tree.relax(instance, tree, walk, _ASCENT_STEPS).bound if n > 3 else instance.length(walk)
+    return {
         "tree_odd_share": len(odd) / n,
         "odd_nearest_over_tree": odd[:, 0].sum() / total,
         "odd_second_over_tree": odd[:, -1].sum() / total,
@@ -118,4 +141,4 @@ def _asymmetry(instance: Instance) -> float:
     return float(np.abs(cities.leaving - cities.entering).sum() / (2 * cities.leaving.sum()))
 
 
-FEATURE_SETS = {"paper": paper_features.paper_features, "all": all_features}
+FEATURE_SETS = {"paper": paper_features.paper_features, "all": all_features, "quick": quick_features}

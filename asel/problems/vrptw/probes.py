@@ -7,7 +7,7 @@ import numpy as np
 from asel.arrays import Floats
 from asel.problems import jit, moments
 from asel.problems.vrptw import anneal, moves, paper_features, start
-from asel.problems.vrptw.instance import Instance, Nodes
+from asel.problems.vrptw.instance import Instance, Nodes, Plan
 
 _DRAWS = 8000
 # One temperature, so cold that only gains are taken.
@@ -16,16 +16,18 @@ _KINDS = {"two_opt": moves.TWO_OPT, "or_opt": moves.OR_OPT, "geni": moves.GENI}
 _COMPARED = ("feasible", "improving", "nearly", "expected_gain", "customer_gain", "route_gain", "descent_gain")
 
 
-def all_features(instance: Instance, seed: int) -> dict[str, float | str]:
-    nodes = instance.nodes
-    n = instance.size
-    plan = start.insert_all(instance)
+def quick_features(instance: Instance, seed: int) -> dict[str, float | str]:
+    """Those of `all_features` that need only the start solution, and depend on no unit."""
+    of_start = _of_start(instance, start.insert_all(instance))
+    return {"customers": instance.size, **{name: value for name, value in of_start.items() if name != "start_edge"}}
+
+
+def _of_start(instance: Instance, plan: Plan) -> dict[str, float]:
+    nodes, n, routes = instance.nodes, instance.size, len(plan.sizes)
     cost = instance.cost(plan.routes()) or 1.0
-    state = moves.search(nodes, plan)
-    edge = cost / (n + len(plan.sizes))
+    edge = cost / (n + routes)
     horizon = float(nodes.due[0] - nodes.ready[0]) or 1.0
-    routes = len(plan.sizes)
-    found: dict[str, float] = {
+    return {
         "routes": routes,
         "customers_per_route": n / routes,
         "shortest_route": int(plan.sizes.min()),
@@ -36,6 +38,15 @@ def all_features(instance: Instance, seed: int) -> dict[str, float | str]:
         "busy_share": (cost + float(nodes.service.sum())) / (routes * horizon),
         "window_share": float(np.mean(nodes.due[1:] - nodes.ready[1:])) / horizon,
     }
+
+
+def all_features(instance: Instance, seed: int) -> dict[str, float | str]:
+    nodes, n = instance.nodes, instance.size
+    plan = start.insert_all(instance)
+    cost = instance.cost(plan.routes()) or 1.0
+    state = moves.search(nodes, plan)
+    found = _of_start(instance, plan)
+    edge, routes = found["start_edge"], len(plan.sizes)
     for name, kind in _KINDS.items():
         changes = np.full(_DRAWS, np.inf)
         by_customer = np.zeros(n + 1)
@@ -79,4 +90,4 @@ def _try_moves(
             by_route[route] = max(by_route[route], -move.change)
 
 
-FEATURE_SETS = {"paper": paper_features.paper_features, "all": all_features}
+FEATURE_SETS = {"paper": paper_features.paper_features, "all": all_features, "quick": quick_features}
