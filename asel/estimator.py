@@ -12,7 +12,7 @@ import numpy as np
 from asel import frames
 from asel.errors import InputError, lookup
 from asel.io import columns, sheet
-from asel.model import reasons, screening, storage
+from asel.model import reasons, storage
 from asel.model.model import Model
 from asel.running.parallel import Pool
 from asel.scoring import metrics, outcomes
@@ -59,11 +59,15 @@ class Selector:
         self.model_: Model = result.model
         return self
 
-    def predict(self, X: Any) -> np.ndarray:
-        """The name of each instance's pick. Of a schedule it is only the main solver, and a warning says so."""
+    def predict(self, X: Any, *, within: float | None = None) -> np.ndarray:
+        """The name of each instance's pick. Of a schedule it is only the main solver, and a warning says so.
+
+        With `within`, the pick is the quickest algorithm whose gap is at most so many percent, at the model's level.
+        """
         model = self._model()
-        table, _ = _screened(replace(model, scheduler=None, gap=None, runtimes=None, cores=1), X, warn_unfamiliar=True)
-        if model.scheduler is not None or model.cores > 1:
+        lone = replace(model, scheduler=None, gap=None, runtimes=None, cores=1) if within is None else model
+        table, _ = _screened(lone, X, warn_unfamiliar=True, within=within)
+        if within is None and (model.scheduler is not None or model.cores > 1):
             warnings.warn(
                 f"{model.selector} runs a schedule, which is what score and cross_validate measure, but predict gives "
                 'only its main solver; call schedule(X), or fit a selector without one, such as "blend" on one core',
@@ -94,9 +98,9 @@ class Selector:
         is_first_step = (table["core"] == 0) & (table["position"] == 0)
         return instances.results({name: table[name][is_first_step] for name in _FORECAST})
 
-    def explain(self, X: Any) -> list[dict[str, Any]]:
+    def explain(self, X: Any, *, within: float | None = None) -> list[dict[str, Any]]:
         """The rows of the predictions table. `instance` is the name that X gives it, or else its row's number."""
-        table, instances = _screened(self._model(), X, warn_unfamiliar=False)
+        table, instances = _screened(self._model(), X, warn_unfamiliar=False, within=within)
         return instances.results(table)
 
     def why(self, X: Any) -> list[reasons.Reason]:
@@ -219,10 +223,14 @@ def scores_by_selector(predictions: columns.Columns, labels: Labels) -> list[dic
     return frames.filled_rows(metrics.by_selector(scored, labels))
 
 
-def _screened(model: Model, X: Any, *, warn_unfamiliar: bool) -> tuple[dict[str, Any], frames.Instances]:
+def _screened(
+    model: Model, X: Any, *, warn_unfamiliar: bool, within: float | None = None
+) -> tuple[dict[str, Any], frames.Instances]:
     """The predictions table. Warnings point at the line that called the selector."""
     instances = frames.instances_of(X)
-    table, faults = screening.predict(model, frames.to_features(X, model.feature_order, instances))
+    table, faults = predict.picks(model, frames.to_features(X, model.feature_order, instances), within)
+    if warning := predict.out_of_reach(table):
+        faults.append(warning)
     if warn_unfamiliar and _is_unusual(model, table):
         faults.append(f"rows of X are {predict.unfamiliar(table)}")
     for fault in faults:
@@ -240,7 +248,7 @@ def _is_unusual(model: Model, table: dict[str, Any]) -> bool:
 
 
 def load(path: str | Path) -> Selector:
-    """A fitted selector from a model file, or one of the shipped "tsp" and "vrptw"."""
+    """A fitted selector from a model file, or the shipped "tsp", "vrptw", "tsp-effort" or "vrptw-effort"."""
     model = storage.load(path)
     selector = Selector(
         learner=model.selector,

@@ -4,6 +4,7 @@
 example:
   asel-featurize new.tsp | asel-predict --model tsp
   asel-predict features.csv --model model.npz --cores 4 --why
+  asel-featurize new.vrp --set quick | asel-predict --model vrptw-effort --within 2
 """
 
 import sys
@@ -12,7 +13,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from asel import cli
-from asel.model import screening, storage
+from asel.model import storage
 from asel.stages import predict
 from asel.tables import features, predictions
 
@@ -21,9 +22,9 @@ def write_predictions(args: Namespace) -> None:
     described = features.read(args.features)
     model = storage.load(args.model)
     model = replace(model, cores=args.cores or model.cores)
-    found, faults = screening.predict(model, described, cli.progress)
+    found, faults = predict.picks(model, described, args.within, cli.progress)
     cli.write_table({name: found[name] for name in predictions.COLUMNS})
-    cli.say(predict.advice(found, predict.why(model, described) if args.why else None))
+    cli.say(predict.advice(found, predict.why(model, described, args.within) if args.why else None))
     for fault in faults:
         cli.say(f"warning: {fault}")
 
@@ -32,7 +33,13 @@ def main(argv: Sequence[str] | None = None) -> int:
     parser = cli.parser("asel-predict", __doc__)
     parser.add_argument("features", nargs="*", metavar="FEATURES.csv", help="feature tables (default: stdin)")
     parser.add_argument(
-        "--model", required=True, metavar="MODEL", help="a file from asel-train --save, or the shipped tsp or vrptw"
+        "--model",
+        required=True,
+        metavar="MODEL",
+        help="a file from asel-train --save, or the shipped tsp, vrptw, tsp-effort or vrptw-effort",
+    )
+    parser.add_argument(
+        "--within", type=cli.positive, metavar="PCT", help="pick the quickest algorithm whose gap is at most this"
     )
     parser.add_argument("--why", action="store_true", help="give the reasons for the first ten picks on stderr")
     cli.add_cores(parser, default="the model's")

@@ -20,7 +20,9 @@ from asel.stages import run
 
 def write_answer(args: Namespace) -> int:
     solvers = portfolio.load(args.portfolio).overridden(clock=args.clock, grace=args.grace, memory=args.memory)
-    answer = run.answer(args.instance, solvers, args.model, limit=args.limit, cores=args.cores, seed=args.seed)
+    answer = run.answer(
+        args.instance, solvers, args.model, within_pct=args.within, limit=args.limit, cores=args.cores, seed=args.seed
+    )
     sys.stderr.buffer.write(answer.errors)
     cli.write_bytes(answer.output)
     return answer.exit_status
@@ -30,6 +32,9 @@ def main(argv: Sequence[str] | None = None) -> int:
     parser = cli.parser("asel-run", __doc__)
     parser.add_argument("instance", metavar="FILE")
     parser.add_argument("--model", metavar="MODEL", help="a file from asel-train --save")
+    parser.add_argument(
+        "--within", type=cli.positive, metavar="PCT", help="run the quickest algorithm whose gap is at most this"
+    )
     parser.add_argument(
         "--limit", type=cli.positive, metavar="S", help="for features and solvers; default: the model's"
     )

@@ -179,12 +179,14 @@ def _with_gap(model: Model, recipe: Recipe, encoded: _Encoded, options: FitOptio
     regression = intervals.GapRegression(
         x=encoded.x,
         labels=train.labels,
+        applicable=train.features.applicable(model.algorithms),
         boosted=recipe.learner.boosts_gaps,
         level=options.level,
         seed=options.seed,
         picks=calibration_picks,
     )
-    return replace(model, gap=intervals.METHODS[recipe.interval](regression), level=options.level)
+    gap = intervals.METHODS[recipe.interval](regression)
+    return replace(model, gap=gap, level=options.level, typical_seconds=intervals.typical_seconds(regression))
 
 
 def _with_timing(model: Model, recipe: Recipe, encoded: _Encoded, seed: int) -> Model:

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from asel.arrays import Floats, Ints
+from asel.arrays import Bools, Floats, Ints
 from asel.errors import InputError
 from asel.learn import boosting, conversion, splits
 from asel.model import gaps
@@ -18,6 +18,7 @@ from asel.tables.labels import Labels
 _CALIBRATION_SHARE = 0.2
 _CROSS_FOLDS = 4
 _ROUNDS = 300
+_SHORTEST_SECONDS = 1e-7  # runs are recorded to this
 _BOOSTING = {"max_depth": 5, "eta": 0.05, "alpha": 0.1}
 
 
@@ -27,6 +28,7 @@ class GapRegression:
 
     x: Floats  # (instances, columns): the features, encoded and scaled
     labels: Labels
+    applicable: Bools  # (instances, algorithms)
     boosted: bool  # or else a random forest
     level: float
     seed: int
@@ -69,8 +71,7 @@ def conformal(regression: GapRegression) -> gaps.GapModel:
     fitting, calibration = divide(regression.labels, regression.seed)
     x, y, _ = regression.rows(fitting)
     model = gaps.Conformal(trees=_regress(regression, x, y), spread=None, margin=0.0)
-    scores = _scores(regression, model, fitting, calibration)
-    return replace(model, margin=conformal_quantile(scores, regression.level))
+    return _calibrated(regression, model, fitting, calibration, partial(conformal_quantile, level=regression.level))
 
 
 def adaptive(regression: GapRegression) -> gaps.GapModel:
@@ -90,8 +91,8 @@ def adaptive(regression: GapRegression) -> gaps.GapModel:
             errors[held] = np.abs(y[held] - trees(x[held])[:, 0])
     spread = _regress(regression, x, errors, leaf=leaf, min_child_weight=leaf)
     model = gaps.Conformal(trees=regress(x, y), spread=spread, margin=0.0)
-    scores = _scores(regression, model, fitting, calibration)
-    return replace(model, margin=widest_margin(scores, regression.labels.family.codes[calibration], regression.level))
+    margin_of = partial(widest_margin, family=regression.labels.family.codes[calibration], level=regression.level)
+    return _calibrated(regression, model, fitting, calibration, margin_of)
 
 
 def widest_margin(scores: Floats, family: Ints, level: float) -> float:
@@ -108,12 +109,42 @@ def divide(labels: Labels, seed: int) -> tuple[Ints, Ints]:
     return np.flatnonzero(~held), np.flatnonzero(held)
 
 
-def _scores(regression: GapRegression, model: gaps.Conformal, fitting: Ints, calibration: Ints) -> Floats:
-    """One error for each calibration instance, at the algorithm picked for it, since that is what gets an interval."""
-    picks = regression.picks(fitting, calibration)
-    x = gaps.with_algorithm(regression.x[calibration], picks, len(regression.labels.algorithms))
-    y = np.log1p(regression.labels.gap_pct[calibration, picks])
-    return np.abs(y - model.trees(x)[:, 0]) / model.scale(x)
+def _calibrated(
+    regression: GapRegression,
+    model: gaps.Conformal,
+    fitting: Ints,
+    calibration: Ints,
+    margin_of: Callable[[Floats], float],
+) -> gaps.Conformal:
+    """The interval's margin is from the errors at the picks, since those get an interval. Ceilings are for all."""
+    labels = regression.labels[calibration]
+    algorithms = len(labels.algorithms)
+    errors = np.log1p(labels.gap_pct)
+    for algorithm in range(algorithms):
+        x = gaps.with_algorithm(regression.x[calibration], np.full(len(labels), algorithm), algorithms)
+        errors[:, algorithm] = (errors[:, algorithm] - model.trees(x)[:, 0]) / model.scale(x)
+    at_picks = errors[np.arange(len(labels)), regression.picks(fitting, calibration)]
+    # A run without an answer is under no ceiling.
+    excesses = np.where(regression.applicable[calibration], np.where(labels.ok_runs > 0, errors, np.inf), np.nan)
+    return replace(
+        model, margin=margin_of(np.abs(at_picks)), upper_margins=np.array([margin_of(each) for each in excesses.T])
+    )
+
+
+def typical_seconds(regression: GapRegression) -> Floats | None:
+    """The geometric mean of each algorithm's seconds.
+
+    It is infinite for one that succeeds less often than the level asks, and there is none if no run was timed.
+    """
+    labels, applicable = regression.labels, regression.applicable
+    timed = applicable & (labels.ok_runs > 0) & np.isfinite(labels.seconds)
+    if not timed.any():
+        return None
+    logs = np.ma.masked_array(np.log(np.fmax(labels.seconds, _SHORTEST_SECONDS)), ~timed)
+    # An algorithm that applies only to small instances must not seem quick for that.
+    typical = np.exp(logs.mean() + (logs - logs.mean(axis=1, keepdims=True)).mean(axis=0)).filled(np.inf)
+    is_reliable = (labels.success_rate * applicable).sum(axis=0) >= regression.level * applicable.sum(axis=0)
+    return np.where(is_reliable, typical, np.inf)
 
 
 def conformal_quantile(scores: Floats, level: float) -> float:

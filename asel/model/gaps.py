@@ -1,6 +1,6 @@
 """Stage 2: the optimality gap of a chosen algorithm, with an interval. It is modelled as log(1 + gap in percent)."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -46,6 +46,7 @@ class Conformal:
     spread: Trees | None
     margin: float
     least_spread: float = 0.02
+    upper_margins: Floats | None = None  # for each algorithm, whether picked or not: the margin for a bound from above
 
     def scale(self, x: Floats) -> Floats:
         return np.ones(len(x)) if self.spread is None else np.maximum(self.spread(x)[:, 0], self.least_spread)
@@ -60,5 +61,21 @@ GapModel = QuantileForest | BoostedQuantiles | Conformal
 
 def predict(model: GapModel, x: Floats, algorithm: Ints, algorithms: int) -> Floats:
     """(rows, 3): the low end, the median and the high end, in percent."""
+    return _percent(model(with_algorithm(x, algorithm, algorithms)))
+
+
+def ceilings(model: GapModel, x: Floats, algorithms: int) -> tuple[Floats, Floats]:
+    """(rows, algorithms) twice, in percent: the median, and a bound from above that holds at the model's level."""
+    median, ceiling = np.empty((2, len(x), algorithms))
+    for algorithm in range(algorithms):
+        inputs = with_algorithm(x, np.full(len(x), algorithm), algorithms)
+        own = model
+        if isinstance(model, Conformal) and model.upper_margins is not None:
+            own = replace(model, margin=model.upper_margins[algorithm])
+        _, median[:, algorithm], ceiling[:, algorithm] = _percent(own(inputs)).T
+    return np.minimum(median, ceiling), ceiling
+
+
+def _percent(modelled: Floats) -> Floats:
     with np.errstate(over="ignore"):
-        return np.expm1(np.maximum(model(with_algorithm(x, algorithm, algorithms)), 0))
+        return np.expm1(np.maximum(modelled, 0))

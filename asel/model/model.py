@@ -62,6 +62,7 @@ class Model:
     win_shares: Floats | None = None  # of the instances, on which each algorithm was best
     missing_shares: Floats | None = None  # of the instances, which lacked each numeric feature
     losses: Floats | None = None  # (instances, algorithms)
+    typical_seconds: Floats | None = None  # of each algorithm's runs; infinite if it fails too often to be relied on
     instance_names: np.ndarray | None = None  # their UTF-8 bytes, with a zero between each two
     feature_versions: dict[str, int] = field(default_factory=BUILT_IN_VERSIONS.copy)
 

@@ -163,7 +163,9 @@ PARTS = {
             "pays_for_features": _plain(bool),
             "feature_order": _names(),
             "novelty": _optional(_part("Novelty")),
-            "gap": _optional(_part("QuantileForest", "BoostedQuantiles", "Conformal", columns="gap_columns")),
+            "gap": _optional(
+                _part("QuantileForest", "BoostedQuantiles", "Conformal", columns="gap_columns", algorithms="algorithms")
+            ),
             "level": _optional(_NUMBER),
             "scheduler": _optional(_part("Scheduler")),
         },
@@ -172,6 +174,7 @@ PARTS = {
             "win_shares": (_optional(_array("algorithms")), None),
             "missing_shares": (_optional(_array("numeric")), None),
             "losses": (_optional(_array("instances", "algorithms")), None),
+            "typical_seconds": (_optional(_array("algorithms")), None),
             "instance_names": (_optional(_array("name bytes", kinds="u")), None),
             "cores": (lambda cores, sizes: isinstance(cores, int) and cores > 0, 1),
             "runtimes": (_optional(_part("Runtimes")), None),
@@ -277,7 +280,7 @@ PARTS = {
             "spread": _optional(_part("Trees", columns="columns", outputs=1)),
             "margin": _NUMBER,
         },
-        added={"least_spread": (_NUMBER, 0.02)},
+        added={"least_spread": (_NUMBER, 0.02), "upper_margins": (_optional(_array("algorithms")), None)},
     ),
     "Scheduler": Part(
         schedules.Scheduler,

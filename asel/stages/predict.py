@@ -2,44 +2,70 @@
 
 import math
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from itertools import groupby
+from typing import Any
 
 import numpy as np
 
+from asel.arrays import Floats
 from asel.io import columns
 from asel.io.columns import Row
 from asel.io.display import number
-from asel.model import reasons
-from asel.model.model import Model
+from asel.model import reasons, screening, within
+from asel.model.model import Model, Progress
 from asel.tables.features import Features
 
 _MOST_ADVISED = 10
 _MOST_RATED = 8  # algorithms
 
 
-def why(model: Model, features: Features) -> dict[str, reasons.Reason]:
-    """The reasons for the instances that the advice names."""
+def picks(
+    model: Model, features: Features, within_pct: float | None, progress: Progress = lambda steps, total: steps
+) -> tuple[dict[str, Any], list[str]]:
+    """The table and the warnings of `screening.predict`. With `within_pct`, the table has that as a column too."""
+    if within_pct is None:
+        return screening.predict(model, features, progress)
+    within.check(model, within_pct)
+    table, warnings = screening.predict(replace(model, cores=1), features, progress)
+    if model.cores > 1:
+        warnings.append("one algorithm is picked to be within the gap, so one core is used")
+    return within.repick(model, features, table, within_pct) | {"within": np.full(len(features), within_pct)}, warnings
+
+
+def why(model: Model, features: Features, within_pct: float | None = None) -> dict[str, list[str]]:
+    """The reasons for the instances that the advice names, as sentences."""
     advised = features[np.arange(min(len(features), _MOST_ADVISED))]
-    return {reason.instance: reason for reason in reasons.of(model, advised)}
+    if within_pct is None:
+        return {reason.instance: list(_in_words(reason)) for reason in reasons.of(model, advised)}
+    _, ceilings = within.estimates(model, advised)
+    return {name: [_ceilings(model, own)] for name, own in zip(advised.instances, ceilings, strict=True)}
 
 
-def advice(predictions: columns.Columns, explained: Mapping[str, reasons.Reason] | None = None) -> str:
-    """The first few of `screening.predict`'s predictions in words, and a warning if any instance is unfamiliar."""
+def _ceilings(model: Model, ceilings: Floats) -> str:
+    assert model.typical_seconds is not None
+    bounded = [each for each in np.argsort(model.typical_seconds, kind="stable") if ceilings[each] < math.inf]
+    listed = ", ".join(f"{model.algorithms[each]} {_percent(ceilings[each])}" for each in bounded)
+    return f"The gap's ceilings, from the quickest algorithm on: {listed or 'none'}."
+
+
+def advice(predictions: columns.Columns, explained: Mapping[str, list[str]] | None = None) -> str:
+    """The first few of the `picks` in words, and a warning if any instance is unfamiliar or out of reach."""
     instance, lines = predictions["instance"], []
     shown = columns.to_rows({name: column[instance.codes < _MOST_ADVISED] for name, column in predictions.items()})
+    is_for_best = "within" not in predictions  # trust bears only on which algorithm is rated best
     for name, rows in groupby(shown, lambda row: row["instance"]):
         steps = list(rows)
         lines.append(f"{name}: " + "; ".join(filter(None, [_plan(steps), _gap(steps), _runtime(steps[0])])))
-        if steps[0]["trust"] < steps[0]["validated_trust"]:
+        if is_for_best and steps[0]["trust"] < steps[0]["validated_trust"]:
             lines.append(f"  It is unlike the training instances, so {_leaning(steps[0]['trust'])}.")
         if explained:
-            lines += [f"  {sentence}" for sentence in _in_words(explained[name])]
+            lines += [f"  {sentence}" for sentence in explained[name]]
     if len(instance.names) > _MOST_ADVISED:
         lines.append(f"and {len(instance.names) - _MOST_ADVISED} more")
-    if (trust := shown[0]["validated_trust"]) < 1:
+    if is_for_best and (trust := shown[0]["validated_trust"]) < 1:
         lines.append(f"The features showed {'little' if trust else 'no'} gain in training, so {_leaning(trust)}.")
-    if warning := unfamiliar(predictions):
-        lines.append(f"warning: {warning}")
+    lines += [f"warning: {warning}" for warning in (out_of_reach(predictions), unfamiliar(predictions)) if warning]
     return "\n".join(lines)
 
 
@@ -63,10 +89,17 @@ def _gap(steps: list[Row]) -> str:
     best = min(steps, key=lambda step: step["gap_pct"])
     if math.isnan(best["gap_pct"]):
         return ""
+    if "within" in best:
+        bound = f"at most {_percent(best['gap_high_pct'])}" if best["gap_high_pct"] < math.inf else "no bound"
+        return f"expect a gap of {_percent(best['gap_pct'])} ({bound} with {100 * best['level']:g}% confidence)"
     high = f"to {best['gap_high_pct']:.1f}%" if best["gap_high_pct"] < math.inf else "and up"
     interval = f"{100 * best['level']:g}% interval {best['gap_low_pct']:.1f}% {high}"
     whose = f" from {best['algorithm']}" if len(steps) > 1 else ""
     return f"expect a gap of {best['gap_pct']:.1f}%{whose} ({interval})"
+
+
+def _percent(gap_pct: float) -> str:
+    return f"{gap_pct:.{2 if gap_pct < 10 else 1}f}%"
 
 
 def _runtime(step: Row) -> str:
@@ -127,8 +160,19 @@ def _value(value: float | str | None) -> str:
 
 def unfamiliar(predictions: columns.Columns) -> str:
     """A warning that names the first unfamiliar instances, or nothing if there are none."""
-    strange = predictions["instance"][predictions["unfamiliar"] == 1].compact().names
-    if not strange:
+    who = _some(predictions["instance"][predictions["unfamiliar"] == 1])
+    return who and f"unfamiliar: {who}. The model saw nothing similar, so do not rely on its pick or interval."
+
+
+def out_of_reach(predictions: columns.Columns) -> str:
+    """A warning that names the first instances for which no algorithm is good enough, or nothing."""
+    if "within" not in predictions:
         return ""
-    who = ", ".join(strange[:3]) + (f" and {len(strange) - 3} more" if len(strange) > 3 else "")
-    return f"unfamiliar: {who}. The model saw nothing similar, so do not rely on its pick or interval."
+    who = _some(predictions["instance"][predictions["gap_high_pct"] > predictions["within"]])
+    promise = f"within {predictions['within'][0]:g}% with {100 * predictions['level'][0]:g}% confidence"
+    return who and f"no algorithm is {promise} on {who}, so the one rated best is picked."
+
+
+def _some(instances: columns.Text) -> str:
+    names = instances.compact().names
+    return ", ".join(names[:3]) + (f" and {len(names) - 3} more" if len(names) > 3 else "")

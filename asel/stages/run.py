@@ -2,6 +2,7 @@
 
 import logging
 import math
+import re
 import time
 from dataclasses import dataclass, replace
 from functools import partial
@@ -13,7 +14,7 @@ from asel import problems, seeds
 from asel.errors import InputError
 from asel.io import columns, sheet
 from asel.io.columns import Row
-from asel.model import screening, storage, teams
+from asel.model import storage, teams, within
 from asel.model.model import Model
 from asel.running import describing, forks, inputs, jobs, processes, worker
 from asel.running.describing import FeatureSetup
@@ -25,6 +26,7 @@ from asel.tables import features, instances, predictions
 from asel.tables.instances import Entry
 
 NOT_SOLVED = 124
+_SHARE_FOR_SEARCH = 0.95  # of the time left; a search ends a little after its seconds
 
 _log = logging.getLogger("asel")
 
@@ -37,7 +39,14 @@ class Answer:
 
 
 def answer(
-    path: str, portfolio: Portfolio, model_name: str | None, *, limit: float | None, cores: int | None, seed: int
+    path: str,
+    portfolio: Portfolio,
+    model_name: str | None,
+    *,
+    within_pct: float | None,
+    limit: float | None,
+    cores: int | None,
+    seed: int,
 ) -> Answer:
     """Without solvers in the `portfolio`, the instance is of a built-in problem, whose model is the default."""
     if Path(path).is_dir():
@@ -49,6 +58,8 @@ def answer(
     elif model_name is None:
         raise InputError("--portfolio needs a --model; make one with asel-train --save")
     model = storage.load(model_name or entry.problem)
+    if within_pct is not None:
+        within.check(model, within_pct)
     portfolio = portfolio.overridden(objective=model.objective, limit=model.limit).overridden(limit=limit)
     usable = [name for name in model.algorithms if name not in portfolio.absent]
     if not usable:
@@ -57,17 +68,18 @@ def answer(
     model = replace(model, limit=portfolio.limit, cores=min(cores or model.cores, len(usable)))
     with processes.ending_tidily():
         if not portfolio.solvers:
-            return _solve(entry, model, portfolio, seed)
+            return _solve(entry, model, portfolio, within_pct, seed)
         with inputs.plain_file(entry, str(Path.cwd())) as (plain, _):
-            return _solve(replace(entry, path=plain), model, portfolio, seed)
+            return _solve(replace(entry, path=plain), model, portfolio, within_pct, seed)
 
 
-def _solve(entry: Entry, model: Model, portfolio: Portfolio, seed: int) -> Answer:
+def _solve(entry: Entry, model: Model, portfolio: Portfolio, within_pct: float | None, seed: int) -> Answer:
     job, setup = Job(entry, steps=(), repetition=1, seed=seeds.derive(seed, entry.instance, 1)), RunSetup(portfolio)
-    plan = partial(_plan, entry, model, portfolio)
-    with forks.for_cores(model.cores) as calls:
+    plan = partial(_plan, entry, model, portfolio, within_pct)
+    cores = model.cores if within_pct is None else 1
+    with forks.for_cores(cores) as calls:
         race = Race(job, setup, calls)
-        if model.cores > 1 and portfolio.features and model.encoder.features:
+        if cores > 1 and portfolio.features and model.encoder.features:
             race.plan_meanwhile(plan)
             race.follow(_head_start(model, portfolio))
         else:
@@ -84,8 +96,11 @@ def _solve(entry: Entry, model: Model, portfolio: Portfolio, seed: int) -> Answe
 
 def _best(successes: list[Row], objective: str, model: Model) -> Row | None:
     """A tie goes to the algorithm that was better in training, so that it does not depend on which ended first."""
-    sign, ranking = -1 if objective.startswith("max") else 1, _ranked(model)
-    return min(successes, key=lambda row: (sign * row["value"], ranking.index(row["algorithm"])), default=None)
+    sign = -1 if objective.startswith("max") else 1
+    place = {name: number for number, name in enumerate(_ranked(model))}
+    return min(
+        successes, key=lambda row: (sign * row["value"], place.get(row["algorithm"], 0), row["algorithm"]), default=None
+    )
 
 
 def _ranked(model: Model) -> list[str]:
@@ -103,13 +118,13 @@ def _head_start(model: Model, portfolio: Portfolio) -> Orders:
     return Orders([[(name, math.inf)] for name in team], reserves)
 
 
-def _plan(entry: Entry, model: Model, portfolio: Portfolio) -> Orders:
+def _plan(entry: Entry, model: Model, portfolio: Portfolio, within_pct: float | None) -> Orders:
     row = _describe(entry, model, portfolio)
     if absent := [name for name in model.algorithms if name in portfolio.absent]:
         _log.warning("not installed, so not picked: %s", ", ".join(absent))
     row["inapplicable"] = " ".join([row.get("inapplicable") or "", *absent]).strip()
     described = features.parse(sheet.of_columns(entry.instance, columns.from_rows([row])))
-    table, warnings = screening.predict(model, described)
+    table, warnings = predict.picks(model, described, within_pct)
     if row.get("note"):
         warnings = []  # which would only say of each feature that it is empty
     for line in [*predict.advice(table).splitlines(), *(f"warning: {warning}" for warning in warnings)]:
@@ -117,7 +132,16 @@ def _plan(entry: Entry, model: Model, portfolio: Portfolio) -> Orders:
     picks = predictions.picks_of(sheet.of_columns("the model", table))
     applicable = described.applicable(model.algorithms)[0]
     reserves = [model.algorithms[each] for each in model.ranked() if applicable[each]]
-    return Orders(picks.schedules[entry.instance], reserves, paid=row["feature_seconds"] or 0.0)
+    schedules, paid = picks.schedules[entry.instance], row["feature_seconds"] or 0.0
+    if portfolio.limit and not portfolio.solvers:
+        seconds = _SHARE_FOR_SEARCH * max(portfolio.limit - paid, 0)
+        schedules = [[(_ending_within(name, seconds), budget) for name, budget in steps] for steps in schedules]
+    return Orders(schedules, reserves, paid=paid)
+
+
+def _ending_within(algorithm: str, seconds: float) -> str:
+    """A built-in search that is too slow for its effort is told to end in time, since stopping it leaves no answer."""
+    return re.sub(r"^(\w+)(?=:(.*:)?effort=)", rf"\1@{seconds:.3g}", algorithm)
 
 
 def _describe(entry: Entry, model: Model, portfolio: Portfolio) -> Row:
@@ -131,7 +155,7 @@ def _describe(entry: Entry, model: Model, portfolio: Portfolio) -> Row:
     else:
         began = time.perf_counter()
         try:
-            row = worker.call(describing.compute, entry, FeatureSetup(limit=portfolio.limit))
+            row = worker.call(_built_in_features, entry, set(model.encoder.features), portfolio.limit)
         except worker.DiedError as error:
             note = "stopped at the limit" if error.timed_out else str(error)
             row = {"note": note, "feature_seconds": time.perf_counter() - began}
@@ -139,3 +163,12 @@ def _describe(entry: Entry, model: Model, portfolio: Portfolio) -> Row:
         _log.warning("%s: features are missing: %s", entry.instance, row["note"])
         blank |= dict.fromkeys(model.encoder.features)
     return blank | row
+
+
+def _built_in_features(entry: Entry, needed: set[str], limit: float | None) -> Row:
+    """Only the quick ones, if the model needs no others."""
+    quick = describing.compute(entry, FeatureSetup("quick", limit=limit))
+    if needed <= quick.keys():
+        return quick
+    row = describing.compute(entry, FeatureSetup("all", limit=limit))
+    return row | {"feature_seconds": quick["feature_seconds"] + row["feature_seconds"]}

@@ -19,7 +19,7 @@ COLUMNS = (
     "reference", "reference_kind", "gap_pct", "regret", "loss", "penalty", "is_best", "crashes", "note",
     "wrong",
 )  # fmt: skip
-_MATRICES = ("limit", "runs", "ok_runs", "gap_pct", "loss", "penalty", "is_best")
+_MATRICES = ("limit", "runs", "ok_runs", "seconds", "gap_pct", "loss", "penalty", "is_best")
 
 
 @dataclass(frozen=True)
@@ -34,6 +34,7 @@ class Labels:
     limit: Floats
     runs: Floats
     ok_runs: Floats
+    seconds: Floats
     gap_pct: Floats
     loss: Floats
     penalty: Floats
@@ -86,7 +87,10 @@ def read_table(paths: Sequence[str | Path], also: Sequence[str] = ()) -> sheet.S
     further = set(map(csv_reader.fold, also))
     optional = {"family", "group", "objective", "crashes", "note", "wrong", *_MATRICES, *further}
     return sheet.read(
-        paths, required=("instance", "algorithm", "loss"), optional=optional, measures={"loss", "gap_pct"} - further
+        paths,
+        required=("instance", "algorithm", "loss"),
+        optional=optional,
+        measures={"loss", "gap_pct", "seconds"} - further,
     )
 
 
@@ -122,6 +126,7 @@ def parse(table: sheet.Sheet) -> Labels:
         limit=limit[rows],
         runs=run_counts,
         ok_runs=ok_runs,
+        seconds=table.numbers("seconds", infinite=True)[rows],
         gap_pct=gap_pct[rows],
         loss=loss,
         penalty=penalty[rows],
