@@ -13,7 +13,7 @@ from pathlib import Path
 import numpy as np
 
 from asel import cli
-from asel.arrays import Groups
+from asel.arrays import Bools, Floats, Groups
 from asel.io import columns, display, numerals, sheet
 from asel.io.columns import Row
 from asel.scoring import metrics
@@ -170,9 +170,42 @@ def models(folders: Sequence[Path]) -> Blocks:
         "unfamiliar",
     )
     for folder in folders:
-        yield folder.name, _scores(folder, "selector", names)
-        if len(by_family := _scores(folder, "family", names)) > 1:
-            yield f"{folder.name} by family", by_family
+        for picks in sorted(folder.glob("within-*.csv")):
+            yield f"{folder.name} {picks.stem}", list(_within(picks))
+        if (folder / "predictions.csv").exists():
+            yield folder.name, _scores(folder, "selector", names)
+            if len(by_family := _scores(folder, "family", names)) > 1:
+                yield f"{folder.name} by family", by_family
+
+
+def _within(path: Path) -> Iterator[Row]:
+    """How often the picks in `within-PCT.csv` hold, and their seconds with the features', beside each fixed effort."""
+    labelled, picks = labels.read([path.parent / "labels.csv"]), predictions.read([path])
+    labelled = labelled[picks.text("instance").positions(labelled.instances)]
+    holds = labelled.gap_pct <= (within_pct := float(path.stem.removeprefix("within-")))
+    picked = np.arange(len(labelled)), picks.text("algorithm").positions(labelled.algorithms)
+    own_seconds = labelled.seconds[picked] + picks.numbers("feature_seconds")
+    is_promised = picks.numbers("gap_high_pct") <= within_pct
+
+    def row(name: str, held: Bools, seconds: Floats, among: Bools | slice = slice(None)) -> Row:
+        return {
+            "choice": name,
+            "files": len(held[among]),
+            "holds": held[among].mean(),
+            "seconds": seconds[among].sum(),
+            "model_over_it": own_seconds[among].sum() / seconds[among].sum(),
+            "geometric_mean": np.exp(np.log(own_seconds / seconds)[among].mean()),
+        }
+
+    yield row("model", holds[picked], own_seconds)
+    parts = {"where it promises": is_promised} | {
+        f"on {family}": labelled.family.isin(family) for family in filter(None, labelled.family.names)
+    }
+    yield from (
+        row(f"model, {name}", holds[picked], own_seconds, among) for name, among in parts.items() if among.any()
+    )
+    for column, algorithm in enumerate(labelled.algorithms):
+        yield row(algorithm, holds[:, column], labelled.seconds[:, column])
 
 
 def sat(folders: Sequence[Path]) -> Blocks:

@@ -91,6 +91,8 @@ def _solve(entry: Entry, model: Model, portfolio: Portfolio, within_pct: float |
     if row is None:
         _log.warning("%s: nothing solved it", entry.instance)
         return Answer(NOT_SOLVED)
+    if row["algorithm"] not in model.algorithms and row["seconds"] >= float(re.split("[@:]", row["algorithm"])[1]):
+        _log.warning("warning: the limit cut the search short, so the gap may be larger than expected")
     return Answer(row.get("exit_status", 0), row["output"], row.get("errors", b""))
 
 

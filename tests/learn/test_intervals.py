@@ -18,7 +18,13 @@ def study(rng, n):
 def task(x, values, families=None, *, boosted=True, seed=0):
     labels = frames.to_labels(values, None, "min", None, {"reference": np.full(len(x), 100), "family": families})
     return intervals.GapRegression(
-        x, labels, boosted, 0.9, seed, lambda fitting, calibration: (x[calibration, 0] > 0.5).astype(int)
+        x,
+        labels,
+        np.ones(values.shape, bool),
+        boosted,
+        0.9,
+        seed,
+        lambda fitting, calibration: (x[calibration, 0] > 0.5).astype(int),
     )
 
 

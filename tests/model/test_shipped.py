@@ -8,13 +8,17 @@ from asel import problems
 from asel.model import storage
 
 
+def trained_families(name):
+    return [family for family in problems.get(name).families.values() if family.by_default]
+
+
 def flagged(name, instances):
     return np.mean([row["unfamiliar"] for row in asel.load(name).explain([asel.featurize(each) for each in instances])])
 
 
 @pytest.mark.parametrize("name", ["tsp", "vrptw"])
 def test_a_model_is_small_and_flags_few_new_instances_of_its_own_families(name):
-    families = list(problems.get(name).families.values())
+    families = trained_families(name)
     fresh = [
         family.make(np.random.default_rng([seed, 99]), 50 + 10 * seed) for family in families for seed in range(12)
     ]
@@ -69,7 +73,7 @@ def test_a_family_unlike_any_trained_on_is_flagged(name, make):
 @pytest.mark.parametrize("name", ["tsp", "vrptw"])
 def test_a_table_of_one_familiar_family_raises_no_warning(name):
     selector = asel.load(name)
-    for family in problems.get(name).families.values():
+    for family in trained_families(name):
         described = [asel.featurize(family.make(np.random.default_rng([seed, 99]), 60)) for seed in range(12)]
         selector.explain(described)
         selector.explain(described[0])

@@ -48,7 +48,7 @@ def test_every_family_makes_the_size_asked_for(family):
     for seed, n in enumerate([4, 5, 20, 61] * 5):
         instance = families.FAMILIES[family].make(np.random.default_rng(seed), n)
 
-        assert (instance.size, instance.symmetric) == (n, True)
+        assert (instance.size, instance.symmetric) == (n, family != "one_way")
 
 
 def test_the_default_instances_are_not_those_that_trained_the_shipped_models(tmp_path):
