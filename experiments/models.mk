@@ -91,7 +91,7 @@ $(MODEL_SCORES)/vrptw.%/instances.csv: $(CODE)
 	$(call table,$(homberger) --customers $*)
 ANNEALED := $(addprefix $(MODEL_SCORES)/,vrptw vrptw.200 vrptw.400)
 $(ANNEALED:=/%): SOLVE = --repetitions 30
-$(ANNEALED:=/%): REFERENCE = sa_ruin:effort=250
+$(ANNEALED:=/%): REFERENCE = sa_ruin:effort=150
 $(foreach folder,$(ANNEALED),$(eval $(call referenced,$(folder),$(ANNEALERS))))
 
 $(MODEL_SCORES)/vrptw-effort/instances.csv: $(CODE)
@@ -100,7 +100,7 @@ $(MODEL_SCORES)/vrptw-effort/instances.csv: $(CODE)
 	mkdir -p $(@D) && (cd "$(DATA)"/vrptw-1000 && grep Cost *.sol) | sed 's/.sol:Cost/ :/' > $(@D)/best-known
 	$(call table,($(solomon) --family solomon; $(homberger) --family cut --customers 200 400 | sed 1d; \
 	  $(homberger) --family whole --references $(@D)/best-known --reference-kind best_known | sed 1d))
-$(MODEL_SCORES)/vrptw-effort/%: REFERENCE = sa_ruin:effort=2500
+$(MODEL_SCORES)/vrptw-effort/%: REFERENCE = sa_ruin:effort=2000
 $(eval $(call referenced,$(MODEL_SCORES)/vrptw-effort,$(EFFORTS_vrptw)))
 
 # A folder's name, up to any dot, is that of its model. The majority is that of the benchmark itself, in hindsight.

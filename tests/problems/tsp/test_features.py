@@ -12,7 +12,7 @@ SAMPLED = ("triangle_violation_rate", "avg_violation_magnitude")
 
 
 def numbers(instance, feature_set="all"):
-    return {name: value for name, value in asel.featurize(instance, feature_set).items() if name != "type"}
+    return {name: value for name, value in asel.featurize(instance, feature_set).items() if not isinstance(value, str)}
 
 
 @pytest.mark.parametrize(("seed", "n"), [(seed, n) for seed in range(12) for n in (9, 500)])
