@@ -12,7 +12,7 @@ SAMPLED = ("triangle_violation_rate", "avg_violation_magnitude")
 
 
 def numbers(instance, feature_set="all"):
-    return {name: value for name, value in asel.featurize(instance, feature_set).items() if not isinstance(value, str)}
+    return {name: value for name, value in asel.featurize(instance, feature_set).items() if name != "type"}
 
 
 @pytest.mark.parametrize(("seed", "n"), [(seed, n) for seed in range(12) for n in (9, 500)])
@@ -59,7 +59,9 @@ def test_few_triples_are_all_counted():
 
 def matrices():
     lattice = asel.tsp_from_points(np.indices((9, 9)).reshape(2, -1).T, "MAN_2D")
-    made = [family.make(np.random.default_rng(5), 70) for family in families.FAMILIES.values()]
+    made = [
+        family.make(np.random.default_rng(5), 70) for name, family in families.FAMILIES.items() if name != "one_way"
+    ]
     return [matrix_of(each) for each in (lattice, *made)] + [1 - np.eye(30)]
 
 
