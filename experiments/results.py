@@ -7,7 +7,7 @@ example:
 import sys
 from argparse import Namespace
 from collections.abc import Iterator, Sequence
-from itertools import chain
+from itertools import chain, groupby
 from pathlib import Path
 
 import numpy as np
@@ -147,15 +147,16 @@ def vrptw(folders: Sequence[Path]) -> Blocks:
 
 
 def aslib(folders: Sequence[Path]) -> Blocks:
-    rows = [
-        row | {"scenario": folder.name} for folder in folders for row in _scores(folder, "selector", ["gap_closed"])
-    ]
-    wide = _pivot([row for row in rows if row["selector"] != "single_best"], "scenario", "gap_closed")
-    if timed := [row for row in wide if "blend+schedule" in row]:
-        means = {name: np.mean([row[name] for row in timed]) for name in timed[0] if name != "scenario"}
-        yield "Closed gap: runtime scenarios", [*timed, {"scenario": "mean", **means}]
-    if others := [row for row in wide if row not in timed]:
-        yield "Closed gap: solution quality", others
+    for collection, scenarios in groupby(folders, key=lambda folder: folder.parent.name):
+        rows = [
+            row | {"scenario": each.name} for each in scenarios for row in _scores(each, "selector", ["gap_closed"])
+        ]
+        wide = _pivot(rows, "scenario", "gap_closed")
+        if timed := [row for row in wide if "blend+schedule" in row]:
+            means = {name: np.mean([row[name] for row in timed]) for name in timed[0] if name != "scenario"}
+            yield f"Closed gap in {collection}: runtime scenarios", [*timed, {"scenario": "mean", **means}]
+        if others := [row for row in wide if row not in timed]:
+            yield f"Closed gap in {collection}: solution quality", others
 
 
 def models(folders: Sequence[Path]) -> Blocks:

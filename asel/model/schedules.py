@@ -33,7 +33,7 @@ class Scheduler:
     plain_budgets: Floats | None = None  # the same where the features are not trusted
     limit_blur: float = LIMIT_BLUR
     slice_blur: float = 0.4
-    uniform_share: float = 0.1  # of the weight, spread over all training instances
+    uniform_share: float = 0.02  # of the weight, spread over all training instances
     most_slices: int = 6
     least_gain: float = 0.0005  # of a slice, in the chance of solving the instance
 
@@ -60,7 +60,7 @@ class Scheduler:
         return plan
 
     def _team(self, seconds: Floats, chance: Floats, weights: Floats, cores: int, allowed: Bools) -> list[int]:
-        """The main solvers. Their risks on a similar instance are independent, so a second that solves it still helps."""
+        """The main solvers. Their risks on a similar instance count as independent, so even two alike help."""
         risk = 1 - chance * within(self.limit, seconds, self.limit_blur)
         spent = np.minimum(seconds, self.limit) / self.limit
 
