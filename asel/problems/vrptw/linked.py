@@ -67,6 +67,26 @@ def empty(instance: Instance) -> Rings:
     )
 
 
+def from_routes(instance: Instance, routes: Routes) -> Rings:
+    """The routes must be feasible, though their beginnings alone need not be."""
+    rings = empty(instance)
+    for depot, route in enumerate(routes, instance.size + 1):
+        for after, customer in zip([depot, *route], route, strict=False):
+            insert(rings, customer, after)
+    keep(rings)
+    return rings
+
+
+def copy(rings: Rings) -> Rings:
+    return rings._replace(stops=rings.stops.copy(), kept=rings.kept.copy(), tally=rings.tally.copy())
+
+
+def recount(rings: Rings) -> float:
+    """The cost, summed anew to rid the tally of its rounding errors."""
+    cost = rings.tally["cost"] = rings.tally["kept_cost"] = float(rings.stops["leg"].sum())
+    return cost
+
+
 def routes(successors: Ints, customers: int) -> Routes:
     following, found = successors.tolist(), []
     for stop in following[customers + 1 :]:
