@@ -12,13 +12,13 @@ from pathlib import Path
 from asel import cli
 from asel.errors import lookup
 from asel.io import columns, display, files
-from bench import scripts, solvers
+from bench import routing, scripts, solvers
 
 BENCHMARKS = {
     each.__name__: each
     for each in (
-        solvers.heuristics, solvers.lk_in_a_second, solvers.lk, solvers.annealing, scripts.start_up, scripts.commands,
-        scripts.large_tables, scripts.growth, scripts.make_all, scripts.workloads, scripts.selectors,
+        solvers.heuristics, solvers.lk_in_a_second, solvers.lk, solvers.annealing, routing.sa_ruin, scripts.start_up,
+        scripts.commands, scripts.large_tables, scripts.growth, scripts.make_all, scripts.workloads, scripts.selectors,
     )
 }  # fmt: skip
 
