@@ -1,19 +1,16 @@
 """What the report says, section by section. A section without data is left out."""
 
-import platform
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import partial
-from importlib import metadata
 from typing import Any
 
 import numpy as np
 
-from asel import __version__
 from asel.arrays import Groups
 from asel.io.columns import Columns, Text
 from asel.learn import preprocessing
-from asel.report import figures, verdict
+from asel.report import figures, provenance, verdict
 from asel.report.study import Study
 from asel.scoring import headroom, metrics
 from asel.scoring.outcomes import Outcomes
@@ -222,11 +219,4 @@ def _solutions(study: Study) -> Iterator[Section]:
 
 
 def _provenance(study: Study) -> Section:
-    installed = {each.name.lower(): each.version for each in metadata.distributions()}
-    libraries = ("numpy", "numba", "scikit-learn", "xgboost", "xgboost-cpu", "torch", "matplotlib")
-    versions = [f"asel {__version__}", f"Python {platform.python_version()}"]
-    versions += [f"{name} {installed[name]}" for name in libraries if name in installed]
-    text = f"Made with {', '.join(versions)}."
-    if study.commands:
-        text += " These commands made the tables; where one gives no --seed, the seed is 1."
-    return Section("How this was made", text, code="\n".join(study.commands))
+    return Section("How this was made", provenance.in_words(study), code=provenance.script(study))
