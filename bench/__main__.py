@@ -17,8 +17,9 @@ from bench import routing, scripts, solvers
 BENCHMARKS = {
     each.__name__: each
     for each in (
-        solvers.heuristics, solvers.lk_in_a_second, solvers.lk, solvers.annealing, routing.sa_ruin, scripts.start_up,
-        scripts.commands, scripts.large_tables, scripts.growth, scripts.make_all, scripts.workloads, scripts.selectors,
+        solvers.heuristics, solvers.lk_in_a_second, solvers.lk, solvers.lk_asymmetric, solvers.annealing,
+        routing.sa_ruin, scripts.start_up, scripts.commands, scripts.large_tables, scripts.growth, scripts.make_all,
+        scripts.workloads, scripts.selectors,
     )
 }  # fmt: skip
 

@@ -32,6 +32,12 @@ SEARCHED = {
     "d15112": 6,
 }
 
+# TSPLIB's published optima.
+ASYMMETRIC = {
+    "br17": 39, "ftv33": 1286, "p43": 5620, "ry48p": 14422, "ft53": 6905, "ft70": 38673, "ftv70": 1950,
+    "kro124p": 36230, "ftv170": 2755, "rbg323": 1326,
+}  # fmt: skip
+
 
 def _optima(data: Path) -> dict[str, float]:
     return {name: value for name, (value, _) in import_.read_references(str(data / "tsplib" / "solutions")).items()}
@@ -116,6 +122,17 @@ def lk_in_a_second(data: Path, folder: Path) -> Rows:
         {"files": f"the worst of those, {worst}", "gap_pct": gaps[worst]},
         {"files": "rl5915", "gap_pct": large},
     ]
+
+
+def lk_asymmetric(data: Path, folder: Path) -> Rows:
+    """Percent above the optimum on TSPLIB's asymmetric files, as a mean of three runs."""
+    names = ("or_opt", "lk:effort=0", "lk", "lk@0.5")
+    rows: Rows = []
+    for file, optimum in ASYMMETRIC.items():
+        instance = asel.read(data / "atsp" / f"{file}.atsp")
+        values = {name: fmean(asel.solve(instance, name, seed).value for seed in range(3)) for name in names}
+        rows.append({"file": file, **{name: 100 * (value / optimum - 1) for name, value in values.items()}})
+    return [*rows, {"file": "mean", **{name: fmean(row[name] for row in rows) for name in names}}]
 
 
 def annealing(data: Path, folder: Path) -> Rows:

@@ -166,6 +166,13 @@ def test_lk_comes_close_to_a_published_asymmetric_optimum(data, name, listed):
     assert listed <= asel.solve(asel.read(data / "atsp" / f"{name}.atsp"), "lk").value <= 1.006 * listed
 
 
+@pytest.mark.parametrize("seed", range(12))
+def test_a_timed_lk_finds_the_optimum_with_fewer_cities_than_candidates(seed):
+    instance = random_tsp(seed, 4 + seed % 5)
+
+    assert asel.solve(instance, "lk@600:kicks=2000").value == pytest.approx(optimum(matrix_of(instance)))
+
+
 def test_lk_uses_its_budget():
     assert asel.solve(random_tsp(4, 300), "lk@0.2").seconds >= 0.2
 

@@ -88,7 +88,7 @@ def patch(instance: Instance, successor: Ints) -> Tour:
     successor = successor.copy()
     cities = np.arange(len(successor))
     cycle_of = np.full_like(cities, _NOBODY)
-    for city in cities:
+    for city in range(len(cities)):
         if cycle_of[city] == _NOBODY:
             cycle_of[_walk(successor, city)] = city
     present = leaving[cities, successor]

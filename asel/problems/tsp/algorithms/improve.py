@@ -1,6 +1,7 @@
 """The local searches: 2-opt, Or-opt and iterated Lin–Kernighan."""
 
-from collections.abc import Callable
+import itertools
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
@@ -19,11 +20,13 @@ from asel.problems.tsp.algorithms import (
     spanning,
 )
 from asel.problems.tsp.algorithms.kicks import kick_and_descend
+from asel.problems.tsp.algorithms.lin_kernighan import ChainSearch
 from asel.problems.tsp.instance import GEO, GREAT_CIRCLE, UNROUNDED, Instance, Tour
 
 _PREPARED_PER_SECOND = 30_000  # cities for which Christofides' start and α-nearness repay their time, given a second
 _MOST_REPEATS = 2000  # cities in the place of another; searches among more of them take quadratic time
 _CANDIDATES = 5  # edges at each city that a chain may add
+_WIDER = 9  # candidates in every fourth batch of a timed search: rows of holes need edges that α ranks low
 _DEEPEST = 29  # edges that a chain may remove
 _CITIES_PER_LOOK = 200  # a descent looks at the clock after so many
 _CELL = 1 / 3  # whole weights cannot tell apart the cities in a square of this side
@@ -99,16 +102,21 @@ def _search(instance: Instance, seed: int, seconds: float, deadline: float, most
         ascent = one_tree.relax(instance, tree, tour, steps=50, seconds=0.15 * seconds)
         candidates = one_tree.candidates(ascent, _CANDIDATES)
         state = lin_kernighan.search(instance, tour, candidates, deepest=_DEEPEST, potential=ascent.potential)
+        turns = [state]
+        if seconds < np.inf:
+            heads, costs = one_tree.candidates(ascent, _WIDER)
+            turns = [state, state, state, state._replace(heads=heads, candidate_cost=costs)]
     else:
         candidates = nearby.neighbours(instance, _CANDIDATES)
         tour = construct.greedy_on_neighbours(instance, *candidates)
         state = lin_kernighan.search(instance, tour, candidates, deepest=_DEEPEST)
+        turns = [state]
         _descend(instance, state._replace(deepest=3), deadline)  # short chains gain the most in a second
         lin_kernighan.wake_all(instance.cities, state)
     _descend(instance, state, deadline)
     lin_kernighan.settle(instance.cities, state, keep=True)
     mean_edge = instance.length(state.cycle.order) / n
-    return _iterate(instance, state, _total(n, most_kicks, seconds), deadline, mean_edge, jit.random_state(seed))
+    return _iterate(instance, turns, _total(n, most_kicks, seconds), deadline, mean_edge, jit.random_state(seed))
 
 
 def _total(n: int, most_kicks: float, seconds: float) -> float:
@@ -131,22 +139,27 @@ def _search_directed(instance: Instance, seed: int, seconds: float, deadline: fl
         _descend(capped, state, deadline)
         lin_kernighan.settle(capped.cities, state, keep=True)
         until = min(deadline, jit.clock() + share * seconds)
-        tour = _iterate(capped, state, np.ceil(share * total), until, directed.typical_cost(state), random)
+        tour = _iterate(capped, [state], np.ceil(share * total), until, directed.typical_cost(state), random)
     return tour
 
 
-def _descend(instance: Instance, state: lin_kernighan.ChainSearch, deadline: float) -> None:
+def _descend(instance: Instance, state: ChainSearch, deadline: float) -> None:
     while lin_kernighan.has_waiting(state) and jit.clock() < deadline:
         lin_kernighan.descend(instance.cities, state, _CITIES_PER_LOOK)
 
 
 def _iterate(
-    instance: Instance, state: lin_kernighan.ChainSearch, total: float, deadline: float, unit: float, random: jit.Random
+    instance: Instance, turns: Sequence[ChainSearch], total: float, deadline: float, unit: float, random: jit.Random
 ) -> Tour:
-    """Longer tours are accepted too, less and less, where there are enough kicks for each city to recover."""
+    """Kick in batches. The searches that take `turns` share one tour, and differ in their candidates.
+
+    Tours longer by about a `unit` are accepted too, less and less, where each city gets enough kicks to recover.
+    """
     began = jit.clock()
     n = instance.size
-    best = state.cycle.order.astype(np.int64)
+    order = turns[0].cycle.order
+    searches = itertools.cycle(turns)
+    best = order.astype(np.int64)
     done = 0
     gain = 0.0
     best_gain = 0.0
@@ -155,11 +168,11 @@ def _iterate(
         kicks_per_city = done / progress / n if progress else 0.0
         slack = unit * min(1.5, kicks_per_city / 3) * max(0.0, 1 - progress / 0.9)
         batch = int(min(total - done, 40))
-        gain += kick_and_descend(instance.cities, state, batch, slack, random)
+        gain += kick_and_descend(instance.cities, next(searches), batch, slack, random)
         done += batch
         if gain > best_gain:
             best_gain = gain
-            best[:] = state.cycle.order
+            best[:] = order
     return best
 
 
