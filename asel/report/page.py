@@ -1,8 +1,9 @@
 """Sections as one self-contained HTML page, or their words and tables as Markdown or LaTeX."""
 
 import base64
+import re
 from collections.abc import Sequence
-from html import escape
+from html import escape, unescape
 from pathlib import Path
 
 from asel.io import display, files
@@ -17,6 +18,7 @@ _HEADINGS = {
     "p_adjusted": "adjusted p", "vif": "VIF", "importance": "accuracy lost",
 }  # fmt: skip
 _NOTHING_EXTERNAL = "default-src 'none'; img-src data:; style-src 'unsafe-inline'"
+_LONG = 20  # characters; a longer cell may break anywhere, and no number is longer
 
 
 def html(title: str, sections: Sequence[Section]) -> str:
@@ -41,13 +43,25 @@ def _table(table: Columns, style: str) -> str:
     return display.table(table, style=style, heading=lambda name: _HEADINGS.get(name, name.replace("_", " ")))
 
 
+def _fitted(table: Columns) -> str:
+    """The table in HTML, with the width in characters that it cannot go below. The print style scales it by that."""
+    markup = _table(table, "html")
+    head, *body = (re.findall(r"<t[hd]\b[^>]*>([^<]*?) *</", row) for row in markup.split("<tr>")[1:] or [""])
+    width = 0
+    for heading, *cells in zip(head, *body, strict=True):
+        unbroken = max(len(unescape(text)) for text in (*heading.split(), *cells))
+        width += min(unbroken, _LONG) + 2  # and the padding
+    markup = re.sub(rf"<td>(?=[^<]{{{_LONG},}}[^< ])", '<td class="long">', markup)
+    return f'<div class="table" tabindex="0" style="--width: {width}; --long: {_LONG}ch"><div>{markup}</div></div>'
+
+
 def _section(section: Section, number: int) -> str:
     parts = []
     for caption, chart in section.charts.values():
         image = base64.b64encode(figures.render(chart, "svg")).decode()
         picture = f'<img alt="{escape(caption)}" src="data:image/svg+xml;base64,{image}">'
         parts.append(f"<figure><figcaption>{escape(caption)}</figcaption>{picture}</figure>")
-    parts += [f'<div class="table">{_table(table, "html")}</div>' for table in section.tables]
+    parts += map(_fitted, section.tables)
     code = f"<pre>{escape(section.code)}</pre>" if section.code else ""
     heading = f"<h2>{escape(section.title)}</h2><p>{escape(section.text)}</p>"
     return f'<section id="s{number}">{heading}<div class="parts">{"".join(parts)}</div>{code}</section>\n'
