@@ -16,6 +16,13 @@ def ratio(top: Any, bottom: Any) -> Floats:
     return top / np.where(bottom == 0, np.nan, bottom)
 
 
+def least(values: Floats, owner: Ints, owners: int) -> Floats:
+    """The least value of each owner, numbered from 0; missing for one that has none."""
+    found = np.full(owners, np.nan)
+    np.fmin.at(found, owner, values)
+    return found
+
+
 class Groups:
     """Rows that agree on every key, numbered in order of first appearance. Reductions skip missing values."""
 

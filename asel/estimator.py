@@ -11,14 +11,13 @@ import numpy as np
 
 from asel import frames
 from asel.errors import InputError, lookup
-from asel.io import columns, sheet
+from asel.io import sheet
 from asel.model import reasons, storage
 from asel.model.model import Model
 from asel.running.parallel import Pool
-from asel.scoring import metrics, outcomes
+from asel.scoring import outcomes
 from asel.stages import predict
 from asel.tables.folds import NOTHING_HELD_OUT
-from asel.tables.labels import Labels
 
 if TYPE_CHECKING:
     from asel.learn.dataset import Dataset
@@ -215,12 +214,6 @@ class Selector:
         from sklearn.utils import Tags, TargetTags
 
         return Tags(estimator_type=None, target_tags=TargetTags(required=True, multi_output=True))
-
-
-def scores_by_selector(predictions: columns.Columns, labels: Labels) -> list[dict[str, Any]]:
-    """The rows of asel-evaluate --by selector."""
-    scored = outcomes.join(sheet.of_columns("predictions", predictions), labels)
-    return frames.filled_rows(metrics.by_selector(scored, labels))
 
 
 def _screened(

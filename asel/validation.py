@@ -16,10 +16,8 @@ from asel.learn import splits
 from asel.learn.dataset import Dataset
 from asel.report import verdict
 from asel.scoring import headroom, metrics, outcomes
-from asel.tables.folds import Split, checked, group_numbers
+from asel.tables.folds import Split, checked, group_numbers, parse
 from asel.tables.labels import Labels
-
-_DEFAULT_FOLDS = 5
 
 
 class Scores(dict[str, Any]):
@@ -47,7 +45,7 @@ class Scores(dict[str, Any]):
 def to_splits(folds: Any, x: Any, labels: Labels, instances: Instances, *, repeats: int, seed: int) -> list[Split]:
     """The user's folds count the rows of X, and splits those of the labels."""
     if folds is None or isinstance(folds, Integral):
-        return splits.stratified(labels, _DEFAULT_FOLDS if folds is None else int(folds), repeats, seed)
+        return splits.stratified(labels, splits.DEFAULT_FOLDS if folds is None else int(folds), repeats, seed)
     if repeats != 1:
         raise InputError("repeats does not go with your own folds: every repeat would be the same")
     place = Text.of(instances.names).positions(labels.instances)  # -1 for a row of X that has no runs
@@ -63,7 +61,7 @@ def to_splits(folds: Any, x: Any, labels: Labels, instances: Instances, *, repea
     return checked(parts, labels, "folds")
 
 
-def _of_rows(folds: Any, x: Any, instances: Instances) -> Iterator[Split]:
+def _of_rows(folds: Any, x: Any, instances: Instances) -> Iterable[Split]:
     if isinstance(folds, str) or not isinstance(folds, Iterable):
         raise InputError(f"folds must be a whole number, a fold for each row, a table, pairs or a splitter: {folds!r}")
     if hasattr(folds, "columns") or isinstance(folds, Mapping):
@@ -77,15 +75,9 @@ def _of_rows(folds: Any, x: Any, instances: Instances) -> Iterator[Split]:
     return _of_pairs(entries, len(instances.names))
 
 
-def _of_table(folds: Any, instances: Instances) -> Iterator[Split]:
+def _of_table(folds: Any, instances: Instances) -> list[Split]:
     table = sheet.of_columns("folds", frames.named_columns(folds, None, ""))
-    rows, name = instances.rows_of(table), table.text("instance")
-    table.text("fold", required=True)
-    repeat = table.integers("repeat" if table.has("repeat") else "repetition", default=1)
-    fold = table.integers("fold", default=0)
-    table.reject_repeats([repeat, rows], lambda row: f'in repeat {repeat[row]}, the instance "{name.at(row)}"')
-    for each_repeat, each_fold in np.unique(np.c_[repeat, fold], axis=0).tolist():
-        yield Split(repeat=each_repeat, fold=each_fold, test=rows[(repeat == each_repeat) & (fold == each_fold)])
+    return parse(table, instances.rows_of(table), repeat_column="repeat" if table.has("repeat") else "repetition")
 
 
 def _of_column(cells: list[Any], count: int) -> Iterator[Split]:

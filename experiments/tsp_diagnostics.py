@@ -16,8 +16,8 @@ from sklearn.model_selection import StratifiedKFold, cross_val_score
 from sklearn.tree import DecisionTreeClassifier
 
 import asel
-from asel import cli, estimator, frames
-from asel.io import columns
+from asel import cli, frames
+from asel.io import columns, sheet
 from asel.io.columns import Text
 from asel.learn import cross_validation, dataset, fitting, recipes, splits
 from asel.learn.fitting import FitOptions
@@ -26,6 +26,7 @@ from asel.problems import jit
 from asel.problems.tsp.instance import Instance
 from asel.running import inputs
 from asel.running.parallel import Pool
+from asel.scoring import metrics, outcomes
 from asel.tables import features, labels
 
 Rows = Iterator[dict[str, Any]]
@@ -48,8 +49,9 @@ def ablation(folder: Path, pool: Pool) -> Rows:
         data = dataset.join(labelled, described, drop)
         parts = splits.stratified(data.labels, folds=5, repeats=2, seed=1)
         results = cross_validation.run(chosen, data, parts, FitOptions(), pool)
+        scored = outcomes.join(sheet.of_columns(name, cross_validation.predictions(results)), data.labels)
         row = {"without": name}
-        for scores in estimator.scores_by_selector(cross_validation.predictions(results), data.labels):
+        for scores in frames.filled_rows(metrics.by_selector(scored, data.labels)):
             row |= {f"{scores['selector']}_{key}": scores[key] for key in ("accuracy", "regret")}
         yield row
 

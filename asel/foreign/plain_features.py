@@ -7,14 +7,13 @@ from dataclasses import replace
 import numpy as np
 
 from asel.arrays import Groups
-from asel.foreign.roles import MISSING, Flags, Roles, blanked, check_dropped, has_numbers, listed
+from asel.foreign.roles import INFINITE, MISSING, Flags, Roles, blanked, check_dropped, has_numbers, listed
 from asel.io import sheet
 from asel.io.columns import Columns, Text
 from asel.io.csv_reader import fold
 from asel.io.sheet import Sheet
 from asel.tables import features
 
-_INFINITE = ("inf", "+inf", "-inf", "infinity", "-infinity")
 # A selector that saw such a column would be told the answer.
 _RESULT_NAME = re.compile(
     r"algo(rithm)?_.*|(.*_)?(algo|algorithm|solver|heuristic|winner|time|runtime|seconds|status|v?result|par_?\d+|vbs)|"
@@ -42,16 +41,16 @@ def read(paths: Sequence[str], flags: Flags) -> Columns:
         raise roles.refusal("has no features; put commas, semicolons or tabs between its cells to separate them")
     kept = {name: table.text(name) for role, names in roles.taken.items() if role != "instance" for name in names}
     numeric = [name for name, column in kept.items() if has_numbers(column) or _all_missing(column)]
-    if infinite := [name for name in numeric if any(cell.lower() in _INFINITE for cell in kept[name].names)]:
+    if infinite := [name for name in numeric if any(cell.lower() in INFINITE for cell in kept[name].names)]:
         roles.remarks.append(f"infinite values of {listed(infinite)} count as missing")
-    kept |= {name: blanked(kept[name], (*MISSING, *_INFINITE)) for name in numeric}
+    kept |= {name: blanked(kept[name], (*MISSING, *INFINITE)) for name in numeric}
     found = features.parse(replace(table, columns={**kept, "instance": instance}))
     roles.report()
     return found.to_columns()
 
 
 def _all_missing(column: Text) -> bool:
-    return not any(blanked(column, (*MISSING, *_INFINITE)).names)
+    return not any(blanked(column, (*MISSING, *INFINITE)).names)
 
 
 def _reject_results(roles: Roles) -> None:

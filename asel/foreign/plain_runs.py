@@ -9,7 +9,7 @@ import numpy as np
 from asel.arrays import Bools, Floats, Groups, Ints
 from asel.errors import InputError
 from asel.foreign import statuses
-from asel.foreign.roles import MISSING, Flags, Roles, blanked, check_dropped, has_numbers, listed, matching
+from asel.foreign.roles import INFINITE, MISSING, Flags, Roles, blanked, check_dropped, has_numbers, listed, matching
 from asel.foreign.statuses import CRASH, FAILURES, OK, TIMEOUT
 from asel.io import columns, sheet
 from asel.io.columns import Columns, Text
@@ -21,12 +21,10 @@ _OTHER_NAMES = {
     "repetition": ("run",), "seed": (), "limit": ("cutoff",), "grace": (), "note": ("notes", "comment"),
 }  # fmt: skip
 _TIMES = ("seconds", "runtime", "time")
-_MEASUREMENTS = ("cpu_seconds", "wall_seconds", "memory_mb")
 _VALUES = ("value", "cost", "score", "quality", "accuracy", "objective", "result")
 _IMPLIED_OBJECTIVE = dict.fromkeys(_TIMES, "time") | {"cost": "min"}
 _CLOCK = re.compile(r"time(?!_?(out|limit|stamp))|seconds|cpu|wall")
-_NO_RESULT = ("unknown", "inf", "+inf", "-inf", "infinity", "-infinity")
-_NOT_NUMBERS = frozenset((*FAILURES, *_NO_RESULT, *MISSING, ""))
+_NOT_NUMBERS = frozenset((*FAILURES, "unknown", *INFINITE, *MISSING, ""))
 _QUANTITY = re.compile(r"[<>]?[-+\d.,:eE ]*\d ?(m?s|sec|min|h|%|\*)?")
 _VIRTUAL = re.compile(r"(^|_)(vbs|virtual|oracle)|^best$")
 # In a wide table, such a name may belong to something other than an algorithm. So may a name with such a word in it.
@@ -48,7 +46,7 @@ def read(paths: Sequence[str], flags: Flags) -> Columns:
         raise InputError(f"{source}: no run has {listed(flags.solved)} in each status column; check --solved")
     for roles in readings:
         roles.report()
-    absent = {"answer", *_MEASUREMENTS}.difference(*(roles.taken for roles in readings))
+    absent = {"answer", *runs.MEASUREMENTS}.difference(*(roles.taken for roles in readings))
     return {name: column for name, column in found.items() if name not in absent}
 
 
@@ -111,7 +109,7 @@ def _read_table(roles: Roles, flags: Flags) -> Columns:
         "note": roles.text("note")[row],
         "answer": roles.text("answer")[row],
         "grace": statuses.grace(status, seconds, limit[row]),
-        **{name: _numbers_of(roles, name)[row] for name in _MEASUREMENTS},
+        **{name: _numbers_of(roles, name)[row] for name in runs.MEASUREMENTS},
     }
     kept = ~not_run & ~algorithm.isin(*matching(algorithm.names, flags.drop))
     places = replace(table, columns={})[row[kept]]
@@ -144,10 +142,8 @@ def _take_keys(roles: Roles, flags: Flags) -> Text:
         if role != "objective" or not has_numbers(roles.table.text("objective")):
             roles.take_named(role, *others)
     if {"algorithm", "objective"} <= roles.taken.keys() and roles.table.has("status") and roles.table.has("seconds"):
-        for role in (
-            "answer",
-            *_MEASUREMENTS,
-        ):  # of asel's own tables; in others these may be the status or the measure
+        # Only in asel's own tables: in others, these may be the status or the measure.
+        for role in ("answer", *runs.MEASUREMENTS):
             roles.take_named(role)
     if "algorithm" in roles.taken and "instance" not in roles.taken and len(roles.free) > 1:
         each_once = len(roles.text("algorithm").names) == len(roles.table)

@@ -13,6 +13,7 @@ from asel.io.csv_reader import fold
 from asel.io.sheet import Sheet
 
 MISSING = ("na", "n/a", "#n/a", "<na>", "nan", "null", "none", "?", "-", "--", "–", "—")
+INFINITE = ("inf", "+inf", "-inf", "infinity", "-infinity")
 _INSTANCE = ("instance", "instances", "instance_id", "instance_name")
 # What pandas and R call the column of row numbers, also after reading it back and saving it again.
 _ROW_NUMBERS = re.compile(r"|unnamed:_\d+(\.\d+)?|\.\.\.\d+|x(\.\d+)?|index|level_0")

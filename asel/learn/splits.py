@@ -11,6 +11,7 @@ from asel.io.columns import Text
 from asel.tables.folds import Split, checked, group_numbers, unordered
 from asel.tables.labels import Labels
 
+DEFAULT_FOLDS = 5
 _MOST_DRAWS = 200  # in search of a repeat that differs from the earlier ones
 
 

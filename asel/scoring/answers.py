@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from asel.arrays import Bools, Floats, Groups, Ints
+from asel.arrays import Bools, Floats, Groups, Ints, least
 from asel.io.columns import Text
 from asel.tables.runs import AboutInstances, Runs
 
@@ -104,8 +104,7 @@ def _weights(claims: _Claims, solvers: int) -> Ints:
 def _vote(claims: _Claims, voting: Bools, weight: Ints, *, timed: bool) -> tuple[Bools, Bools]:
     """The runs that lose the vote on their instance, and those whose dispute stays undecided."""
     # Every claim fits the best one unless there is a dispute, so the loop passes over most instances.
-    best = np.full(claims.instance.max() + 1, np.nan)
-    np.fmin.at(best, claims.instance[voting], claims.cost[voting])
+    best = least(claims.cost[voting], claims.instance[voting], owners=claims.instance.max() + 1)
     word = np.zeros(len(best), np.int64)
     word[claims.instance[voting]] = claims.word[voting]
     is_disputed = np.zeros(len(best), bool)
@@ -159,8 +158,6 @@ def _without_noise(runs: Runs, believed: Bools) -> Floats:
     whole = np.round(runs.value)
     is_whole = np.abs(runs.value - whole) <= np.minimum(noise, 1e-3)
     cost = runs.sign[instance] * np.where(is_whole, whole, runs.value)
-    best = np.full(len(runs.sign), np.nan)
-    np.fmin.at(best, instance[believed], cost[believed])
-    best = best[instance]
+    best = least(cost[believed], instance[believed], owners=len(runs.sign))[instance]
     is_tied = (np.abs(cost - best) <= noise) & ~(is_whole & (best == np.round(best)))
     return runs.sign[instance] * np.where(is_tied, best, cost) + 0.0

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from asel.arrays import Bools, Floats, Groups, Ints
+from asel.arrays import Bools, Floats, Groups, Ints, least
 from asel.errors import InputError
 from asel.io import sheet
 from asel.io.columns import Text
@@ -95,9 +95,7 @@ def join(table: sheet.Sheet, labels: Labels) -> Outcomes:
         return table.numbers(name, infinite=infinite)[main]
 
     def least_of_cores(column: Floats) -> Floats:
-        least = np.full(len(main), np.nan)
-        np.fmin.at(least, plan_of_main, column[mains])
-        return least
+        return least(column[mains], plan_of_main, owners=len(main))
 
     selector, repeat, fold = selector[main], repeat[main], fold[main]
     instance, pick = instance[main], algorithm[main]

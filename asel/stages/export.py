@@ -9,7 +9,7 @@ from urllib.parse import quote
 import numpy as np
 
 from asel import __version__
-from asel.arrays import Bools, Floats
+from asel.arrays import Bools, Floats, least
 from asel.errors import InputError, import_extra
 from asel.foreign import aslib
 from asel.io import columns, files
@@ -161,9 +161,8 @@ def _imputed(runs: Runs, succeeded: Bools) -> Floats:
     """The values, where a failure gets one that is clearly worse than any success, in the scenario's sense."""
     sign = -1 if runs.objective.startswith("max") else 1
     cost = np.where(succeeded, runs.sign[runs.instance.codes] * runs.value, np.nan)
-    best, worst = np.full((2, len(runs.instance.names)), np.nan)
-    np.fmin.at(best, runs.instance.codes, cost)
-    np.fmax.at(worst, runs.instance.codes, cost)
+    best = least(cost, runs.instance.codes, owners=len(runs.instance.names))
+    worst = -least(-cost, runs.instance.codes, owners=len(best))
     margin = np.maximum(worst - best, np.abs(best))
     failure = worst + np.where(margin > 0, margin, 1)
     failure[np.isnan(failure)] = np.nan_to_num(np.fmax.reduce(failure))

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from asel.arrays import Bools, Floats, Groups, Ints, ratio
+from asel.arrays import Bools, Floats, Groups, Ints, least, ratio
 from asel.io.columns import Text
 from asel.scoring import answers
 from asel.tables import labels
@@ -119,20 +119,14 @@ def _deadlines(runs: Runs, limits: Floats) -> Floats:
     return np.fmax(limits + grace, _OVERSHOOT * limits)
 
 
-def _least(values: Floats, owner: Ints, owners: int) -> Floats:
-    least = np.full(owners, np.nan)
-    np.fmin.at(least, owner, values)
-    return least
-
-
 def _greatest(values: Floats, owner: Ints, owners: int) -> Floats:
     """0 for an owner without any value."""
-    return np.nan_to_num(-_least(-values, owner, owners))
+    return np.nan_to_num(-least(-values, owner, owners))
 
 
 def _improve_reference(runs: Runs, cost: Floats, reference: Floats, kind: Text) -> tuple[Floats, Text]:
     """Costs and references have the sign that makes less better."""
-    best = _least(cost, runs.instance.codes, len(reference))
+    best = least(cost, runs.instance.codes, len(reference))
     improved = ~np.isnan(best) & ~(best >= reference - 1e-9 * np.abs(reference))
     codes = np.select(
         [improved, np.isnan(reference), kind.isin("")],
@@ -151,7 +145,7 @@ def _primal_gap(distance: Floats, best: Floats) -> Floats:
 def _quality_losses(runs: Runs, instance: Ints, cost: Floats) -> tuple[Floats, Floats, Floats]:
     """Each run's loss if it succeeded and its penalty if not, and each instance's scale for rounding errors."""
     count = len(runs.instance.names)
-    best = _least(cost, instance, count)
+    best = least(cost, instance, count)
     distance = cost - best[instance]
     if runs.objective.endswith("-abs"):
         worst = _greatest(distance, instance, count)

@@ -19,7 +19,6 @@ from asel.running.parallel import Pool
 from asel.scoring import headroom, outcomes
 from asel.tables import features, folds, labels, runs
 
-_DEFAULT_FOLDS = 5
 # For estimating a stored model's gain. Above the size for folds, one holdout of a sample is used.
 _LEAST_GROUPS, _MOST_FOR_FOLDS, _MOST_SAMPLED, _HELD_OUT = 10, 1000, 3000, 1 / 3
 _HOW_TO_MEASURE = "pipe asel-train without --save into asel-evaluate"
@@ -98,8 +97,8 @@ def _outlook(recipe: Recipe, data: Dataset, options: FitOptions, pool: Pool, pro
     if folds.group_numbers(sample.labels).max() + 1 < _LEAST_GROUPS:
         return f"The instances or groups are too few to estimate the gain; add more, or {_HOW_TO_MEASURE}."
     if len(sample.labels) <= _MOST_FOR_FOLDS:
-        parts = splits.stratified(sample.labels, _DEFAULT_FOLDS, repeats=1, seed=options.seed)
-        basis = f"By {_DEFAULT_FOLDS}-fold cross-validation"
+        parts = splits.stratified(sample.labels, splits.DEFAULT_FOLDS, repeats=1, seed=options.seed)
+        basis = f"By {splits.DEFAULT_FOLDS}-fold cross-validation"
     else:
         [part] = parts = splits.holdout(sample.labels, _HELD_OUT, repeats=1, seed=options.seed)
         basis = (
@@ -148,7 +147,7 @@ def _splits(splitting: Splitting, table: Sheet, data: Dataset, seed: int) -> lis
         return splits.leave_out(data.labels, _column(splitting.leave_out, table, data))
     if splitting.fraction:
         return splits.holdout(data.labels, splitting.fraction, splitting.repeats, seed)
-    return splits.stratified(data.labels, splitting.folds or _DEFAULT_FOLDS, splitting.repeats, seed)
+    return splits.stratified(data.labels, splitting.folds or splits.DEFAULT_FOLDS, splitting.repeats, seed)
 
 
 def _column(name: str, table: Sheet, data: Dataset) -> columns.Text:

@@ -71,22 +71,25 @@ def unordered(parts: list[Ints]) -> frozenset[bytes]:
 
 def read(path: str | Path, labels: Labels) -> list[Split]:
     table = sheet.read([path], required=("instance", "fold"))
-    rows = table.positions("instance", labels.instances, labels.source)
-    table.text("fold", required=True)
-    repeat, fold = table.integers("repeat", default=1), table.integers("fold", default=0)
-    instance = table.text("instance")
-    table.reject_repeats([repeat, rows], lambda row: f'in repeat {repeat[row]}, the instance "{instance.at(row)}"')
-    keys = sorted(set(zip(repeat.tolist(), fold.tolist(), strict=True)))
-    splits = [
-        Split(repeat=each_repeat, fold=each_fold, test=np.sort(rows[(repeat == each_repeat) & (fold == each_fold)]))
-        for each_repeat, each_fold in keys
-    ]
+    splits = parse(table, rows=table.positions("instance", labels.instances, labels.source))
     first_with: dict[frozenset[bytes], int] = {}
-    for number in np.unique(repeat).tolist():
+    for number in dict.fromkeys(split.repeat for split in splits):
         parts = unordered([split.test for split in splits if split.repeat == number])
         if first_with.setdefault(parts, number) != number:
             raise InputError(f"{path}: repeat {number} has the same folds as repeat {first_with[parts]}; remove it")
     return checked(splits, labels, str(path))
+
+
+def parse(table: sheet.Sheet, rows: Ints, repeat_column: str = "repeat") -> list[Split]:
+    """The splits in order of repeat and fold. `rows` has the number of each row's instance."""
+    table.text("fold", required=True)
+    repeat, fold = table.integers(repeat_column, default=1), table.integers("fold", default=0)
+    instance = table.text("instance")
+    table.reject_repeats([repeat, rows], lambda row: f'in repeat {repeat[row]}, the instance "{instance.at(row)}"')
+    return [
+        Split(repeat=each_repeat, fold=each_fold, test=np.sort(rows[(repeat == each_repeat) & (fold == each_fold)]))
+        for each_repeat, each_fold in sorted(set(zip(repeat.tolist(), fold.tolist(), strict=True)))
+    ]
 
 
 def checked(splits: list[Split], labels: Labels, source: str) -> list[Split]:

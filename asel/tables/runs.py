@@ -21,8 +21,9 @@ COLUMNS = (
 STATUSES = ("ok", "timeout", "memout", "crash", "infeasible", "skipped")
 OBJECTIVES = ("min", "max", "min-abs", "max-abs", "time")
 REFERENCE_KINDS = ("", "optimal", "best_known", "best_run")
-NUMERIC = ("reference", "seed", "value", "seconds", "limit", "grace", "cpu_seconds", "wall_seconds", "memory_mb")
-_READ_COLUMNS = set(COLUMNS) - {"seed", "cpu_seconds", "wall_seconds", "memory_mb"}
+MEASUREMENTS = ("cpu_seconds", "wall_seconds", "memory_mb")
+NUMERIC = ("reference", "seed", "value", "seconds", "limit", "grace", *MEASUREMENTS)
+_READ_COLUMNS = set(COLUMNS) - {"seed", *MEASUREMENTS}
 
 
 class AboutInstances(NamedTuple):
