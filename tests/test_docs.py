@@ -78,6 +78,16 @@ def test_the_importing_page_prints_what_it_shows(checkout):
     assert [row["status"] for row in rows((checkout / "job-runs.csv").read_text())] == ["ok", "crash"]
 
 
+@pytest.mark.parametrize("name", ["glossary", "features", "formats"])
+def test_a_worked_example_prints_what_it_shows(name, checkout):
+    page = ROOT / "docs" / f"{name}.md"
+    [commands], [shown] = blocks(page, "sh"), blocks(page, "text")
+
+    done = shell(commands, checkout)
+
+    assert shown in done.stdout + done.stderr
+
+
 def test_the_shipped_models_page(checkout):
     [block] = blocks(ROOT / "docs" / "models.md", "sh")
 
@@ -100,6 +110,19 @@ def test_the_readmes_pipe_prints_what_it_shows(checkout):
 
     printed = [line for line in (done.stderr + done.stdout).splitlines() if "compiling" not in line]
     assert printed == blocks(ROOT / "README.md", "text")[0].splitlines()
+
+
+def anchors(page):
+    """As GitHub makes them from the headings."""
+    headings = re.findall(r"^#+ (.*)", page.read_text(), re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_to_sections_lead_to_a_heading(page):
+    links = re.findall(r"\]\((?!http)([^)#]*)#([^)]+)\)", page.read_text())
+
+    assert [(file, anchor) for file, anchor in links if anchor not in anchors(page.parent / (file or page.name))] == []
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
