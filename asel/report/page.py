@@ -51,8 +51,13 @@ def _fitted(table: Columns) -> str:
     for heading, *cells in zip(head, *body, strict=True):
         unbroken = max(len(unescape(text)) for text in (*heading.split(), *cells))
         width += min(unbroken, _LONG) + 2  # and the padding
-    markup = re.sub(rf"<td>(?=[^<]{{{_LONG},}}[^< ])", '<td class="long">', markup)
+    markup = re.sub(rf"(?<=<td>)[^<]{{{_LONG},}}[^< ]", _breakable, markup)
     return f'<div class="table" tabindex="0" style="--width: {width}; --long: {_LONG}ch"><div>{markup}</div></div>'
+
+
+def _breakable(name: re.Match[str]) -> str:
+    at_punctuation = re.sub("[_/:+]", r"\g<0><wbr>", name[0])
+    return f'<div class="long">{at_punctuation}</div>'
 
 
 def _section(section: Section, number: int) -> str:
