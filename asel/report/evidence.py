@@ -93,6 +93,14 @@ class Evidence:
         related, size = self._related, self._related.sizes.mean()
         return Comparison(paired_differences(related.sum(loss) / size, related.sum(baseline) / size))
 
+    def paired_losses(self, other: "Evidence") -> Floats | None:
+        """The other selector's losses in the order of these outcomes, if it was tested on the same splits."""
+        mine, theirs = (np.array([each.repeat, each.fold, each.instance]) for each in (self.outcomes, other.outcomes))
+        my_order, their_order = np.lexsort(mine), np.lexsort(theirs)
+        if not np.array_equal(mine[:, my_order], theirs[:, their_order]):
+            return None
+        return other.outcomes.loss[their_order][np.argsort(my_order)]
+
     def gains_on(self, baseline: Floats) -> bool:
         """Whether, leaks aside, it has less loss both in all and on the average unit of the test."""
         saved = np.where(self.leaked, 0, baseline - self.outcomes.loss)

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from asel.arrays import Floats, Ints
+from asel.arrays import Bools, Floats, Ints
 from asel.errors import import_extra
 from asel.learn import preprocessing
 from asel.report.study import Drawing
@@ -19,10 +19,18 @@ Chart = Callable[[Any], None]
 
 COLOURS = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#6a3d9a")  # safe for colour blindness
 GREY = "#a0a6ad"
-_MOST_MARKS = 1500
+MOST_MARKS = 1500
+MOST_INTERVALS = 400  # intervals crowd a chart sooner than dots do
+MOST_CONFUSED = 8
+# Each colour has its own marker and dashes, so that a chart can be read in grey.
+_MARKERS = ("o", "^", "s", "x", "D", "+", "v")
+_DASHES = ("-", "--", ":", "-.", (0, (2, 4)), (0, (10, 2)), (0, (4, 1, 1, 1, 1, 1)))
+_GUIDE = {"color": "#444", "linewidth": 0.8, "linestyle": "--", "zorder": 0}
+_SHORTEST_SECONDS = 1e-3  # a recorded 0 has no place on a logarithmic axis
 _STYLE = {
     "font.size": 10.5, "axes.spines.top": False, "axes.spines.right": False, "axes.edgecolor": GREY,
-    "legend.frameon": False, "legend.fontsize": 9, "text.parse_math": False, "svg.hashsalt": "asel", "pdf.fonttype": 42,
+    "legend.frameon": False, "legend.fontsize": 9, "legend.handlelength": 3,
+    "text.parse_math": False, "svg.hashsalt": "asel", "pdf.fonttype": 42,
 }  # fmt: skip
 
 
@@ -58,15 +66,15 @@ def _rows(axes: Any, names: Sequence[str]) -> None:
     axes.figure.set_figheight(1.1 + 0.3 * len(names))
 
 
-def _coloured(labels: Labels) -> list[tuple[int, str]]:
-    """The single best and the most frequent winners, each with the colour that it has in every chart."""
+def _leading(labels: Labels) -> list[int]:
+    """The algorithm of least loss and the most frequent winners. Its place here sets each one's look in every chart."""
     merit = labels.is_best.sum(axis=0).astype(float)
     merit[single_best(labels.loss.mean(axis=0))] = np.inf
-    return list(zip(np.argsort(-merit, kind="stable").tolist(), COLOURS, strict=False))
+    return np.argsort(-merit, kind="stable")[: len(COLOURS)].tolist()
 
 
-def _sample(count: int) -> Ints:
-    return np.sort(np.random.default_rng(0).permutation(count)[:_MOST_MARKS])
+def _sample(count: int, most: int = MOST_MARKS) -> Ints:
+    return np.sort(np.random.default_rng(0).permutation(count)[:most])
 
 
 def gap_closed(axes: Any, ranked: Sequence[Standing]) -> None:
@@ -76,7 +84,7 @@ def gap_closed(axes: Any, ranked: Sequence[Standing]) -> None:
         axes.plot(np.clip([each.low, each.high], -1, 1), [row, row], color=colour, linewidth=2)
         axes.plot(max(each.gap_closed, -1), row, "o" if each.gap_closed >= -1 else "<", color=colour)
     for place, name in ((0, "single best"), (1, "oracle")):
-        axes.axvline(place, color="#444", linewidth=0.8, linestyle="--", zorder=0)
+        axes.axvline(place, **_GUIDE)
         axes.text(place, 1.02, name, transform=axes.get_xaxis_transform(), ha="center", fontsize=9)
     _rows(axes, [each.selector for each in ranked])
     axes.xaxis.set_major_formatter(lambda value, _: f"{value:.0%}")
@@ -89,16 +97,17 @@ def profile(axes: Any, labels: Labels, outcomes: Outcomes | None, selector: str 
     cost = labels.success_seconds if timed else labels.loss - labels.loss.min(axis=1, keepdims=True)
     cost = np.where(labels.ok_runs > 0, cost, np.inf)
     curves: list[tuple[str, Floats, dict[str, Any]]] = [
-        (labels.algorithms[algorithm], cost[:, algorithm], {"color": colour}) for algorithm, colour in _coloured(labels)
+        (labels.algorithms[algorithm], cost[:, algorithm], {"color": colour, "linestyle": dashes})
+        for algorithm, colour, dashes in zip(_leading(labels), COLOURS, _DASHES, strict=False)
     ]
     if timed:
-        curves.append(("oracle", cost.min(axis=1), {"color": GREY, "linestyle": "--"}))
+        curves.append(("oracle", cost.min(axis=1), {"color": GREY, "marker": "o", "markersize": 4, "markevery": 12}))
     if outcomes is not None and selector:
         if timed:
             own = np.where(outcomes.failed > 0, np.inf, outcomes.loss)
         else:
             own = np.where(outcomes.failed == 1, np.inf, outcomes.regret)
-        curves.append((selector, own[outcomes.selector.isin(selector)], {"color": "black", "linewidth": 2.2}))
+        curves.append((selector, own[outcomes.selector.isin(selector)], {"color": "black", "linewidth": 2.6}))
     positive = cost[np.isfinite(cost) & (cost > 0)]
     low, high = (np.quantile(positive, 0.02), positive.max()) if len(positive) else (1e-3, 1.0)
     grid = np.geomspace(min(low, high / 20), high * 1.05, 200)
@@ -119,21 +128,21 @@ def instance_space(axes: Any, x: Floats, labels: Labels) -> None:
     _, eigenvectors = np.linalg.eigh(ranks.T @ ranks)  # by rising variance
     places = ranks[rows] @ eigenvectors[:, [-1, -2]]
     winner = labels.winner[rows]
-    shown = {algorithm: colour for algorithm, colour in _coloured(labels) if algorithm in winner}
-    groups = [(labels.algorithms[algorithm], winner == algorithm, colour) for algorithm, colour in shown.items()]
-    rest = ~np.isin(winner, list(shown))
-    if rest.any():
-        groups.append(("other or none", rest, GREY))
-    marks = [
-        axes.scatter(*places[chosen].T, s=16, color=colour, alpha=0.75, linewidths=0) for _, chosen, colour in groups
+    leading = _leading(labels)
+    groups = [
+        (labels.algorithms[algorithm], winner == algorithm, {"color": colour, "marker": marker})
+        for algorithm, colour, marker in zip(leading, COLOURS, _MARKERS, strict=False)
     ]
+    groups.append(("other or none", ~np.isin(winner, leading), {"color": GREY, "marker": "_"}))
+    groups = [group for group in groups if group[1].any()]
+    marks = [axes.scatter(*places[chosen].T, s=18, alpha=0.8, linewidths=1, **look) for _, chosen, look in groups]
     axes.set(xticks=[], yticks=[], xlabel="first principal component", ylabel="second principal component")
     _legend(axes, marks, [name for name, _, _ in groups])
 
 
 def confusion(axes: Any, counts: Ints, algorithms: Sequence[str]) -> None:
     mentions = counts.sum(axis=0) + counts.sum(axis=1)
-    shown = np.sort(np.argsort(-mentions, kind="stable")[:8])
+    shown = np.sort(np.argsort(-mentions, kind="stable")[:MOST_CONFUSED])
     counts, names = counts[np.ix_(shown, shown)], [_short(algorithms[each], 18) for each in shown]
     centres = np.arange(len(shown))
     axes.pcolormesh(centres, centres, counts, cmap="Blues", vmin=0, edgecolors="white")
@@ -142,40 +151,71 @@ def confusion(axes: Any, counts: Ints, algorithms: Sequence[str]) -> None:
         axes.text(picked, best, count, ha="center", va="center", color=colour)
     axes.set_xticks(range(len(names)), names, rotation=35, ha="right")
     axes.set_yticks(range(len(names)), names)
-    axes.set(xlabel="picked", ylabel="best", ylim=(len(names) - 0.5, -0.5))
+    axes.set(xlabel="picked", ylabel="should have been", ylim=(len(names) - 0.5, -0.5))
 
 
 def bars(axes: Any, names: Sequence[str], shares: Floats, label: str, target: float | None = None) -> None:
     axes.barh(range(len(names)), shares, color=COLOURS[0], height=0.65)
     if target is not None:
-        axes.axvline(target, color="#444", linewidth=0.8, linestyle="--")
+        axes.axvline(target, **_GUIDE | {"zorder": 2})
     _rows(axes, names)
     axes.xaxis.set_major_formatter(lambda value, _: f"{100 * value:g}%")
     axes.set_xlabel(label)
 
 
-def gaps(axes: Any, outcomes: Outcomes, rows: Ints) -> None:
+def _against_diagonal(axes: Any, x: Floats, y: Floats, odd: Bools, names: tuple[str, str]) -> None:
+    """Dots, and crosses for the odd ones, with a name for each kind."""
+    dots = axes.scatter(x[~odd], y[~odd], s=12, color=COLOURS[0], alpha=0.7, linewidths=0, zorder=3)
+    crosses = axes.scatter(x[odd], y[odd], s=24, color=COLOURS[5], marker="x", linewidths=1.2, zorder=3)
+    ends = min(x.min(), y.min()), max(x.max(), y.max())
+    axes.plot(ends, ends, **_GUIDE)
+    _plain_ticks(axes.xaxis, axes.yaxis)
+    if odd.any():
+        _legend(axes, [dots, crosses], names)
+
+
+def against_single_best(axes: Any, outcomes: Outcomes, rows: Ints) -> None:
+    """A failure lies beyond the limit, at its penalty."""
     rows = rows[_sample(len(rows))]
-    rows = rows[:: max(1, len(rows) // 400)]  # intervals crowd a chart sooner than dots do
-    true, predicted, missed = outcomes.true_gap_pct[rows], outcomes.gap_pct[rows], outcomes.covered[rows] == 0
-    top = 1.5 * max(true.max(), predicted.max(), 1)
-    low, high = outcomes.gap_low_pct[rows], outcomes.gap_high_pct[rows].clip(max=top)
+    single, own = np.maximum([outcomes.single_best_loss[rows], outcomes.loss[rows]], _SHORTEST_SECONDS)
+    limit = outcomes.limit[rows]
+    axes.set(xscale="log", yscale="log", xlabel="single best (seconds)")
+    axes.set_ylabel(f"{_short(outcomes.selector.at(0))} (seconds)")
+    for draw in (axes.axhline, axes.axvline):
+        draw(limit.max(), **_GUIDE | {"linestyle": ":"})
+    axes.text(0.01, limit.max(), "limit", transform=axes.get_yaxis_transform(), va="bottom", fontsize=9)
+    _against_diagonal(axes, single, own, np.maximum(single, own) > limit, ("both solved it", "penalty charged"))
+
+
+def _forecasts(axes: Any, true: Floats, forecast: Floats, low: Floats, high: Floats, covered: Floats) -> None:
     axes.vlines(true, low, high, color=GREY, alpha=0.45, linewidth=0.8)
-    kinds = ((~missed, COLOURS[0]), (missed, COLOURS[5]))
-    marks = [axes.scatter(true[chosen], predicted[chosen], s=12, color=colour, zorder=3) for chosen, colour in kinds]
-    axes.plot([0, top], [0, top], color="#444", linewidth=0.8, linestyle="--")
+    _against_diagonal(axes, true, forecast, covered == 0, ("inside its interval", "outside"))
+
+
+def excess(axes: Any, outcomes: Outcomes, rows: Ints) -> None:
+    rows = rows[_sample(len(rows), MOST_INTERVALS)]
+    true, forecast = outcomes.true_gap_pct[rows], outcomes.gap_pct[rows]
+    bottom, top = 0.6 * min(true.min(), forecast.min()) - 0.05, 1.5 * max(true.max(), forecast.max(), 1)
     axes.set_xscale("symlog", linthresh=1, linscale=0.3)
     axes.set_yscale("symlog", linthresh=1, linscale=0.3)
-    bottom = 0.6 * min(true.min(), predicted.min()) - 0.05
-    axes.set(xlim=(bottom, top), ylim=(bottom, top), xlabel="true gap (%)", ylabel="predicted gap (%)")
-    _plain_ticks(axes.xaxis, axes.yaxis)
-    _legend(axes, marks, ["inside its interval", "outside"])
+    axes.set(xlim=(bottom, top), ylim=(bottom, top), xlabel="true excess (%)", ylabel="forecast excess (%)")
+    low, high = outcomes.gap_low_pct[rows], outcomes.gap_high_pct[rows].clip(max=top)
+    _forecasts(axes, true, forecast, low, high, outcomes.covered[rows])
+
+
+def runtimes(axes: Any, outcomes: Outcomes, rows: Ints) -> None:
+    rows = rows[_sample(len(rows), MOST_INTERVALS)]
+    columns = outcomes.true_seconds, outcomes.seconds, outcomes.seconds_low, outcomes.seconds_high
+    true, forecast, low, high = (column[rows].clip(_SHORTEST_SECONDS, outcomes.limit[rows]) for column in columns)
+    axes.set(xscale="log", yscale="log", xlabel="true seconds", ylabel="forecast seconds")
+    _forecasts(axes, true, forecast, low, high, outcomes.covered[rows])
 
 
 def solution(axes: Any, drawing: Drawing) -> None:
     size = 3 if sum(map(len, drawing.lines)) < 400 else 0
     for number, line in enumerate(drawing.lines):
-        axes.plot(*line.T, "-o", color=COLOURS[number % len(COLOURS)], linewidth=0.9, markersize=size)
+        look = number % len(COLOURS)
+        axes.plot(*line.T, color=COLOURS[look], linestyle=_DASHES[look], linewidth=0.9, marker="o", markersize=size)
     axes.plot(*drawing.lines[0][0], "s", color="black")
     axes.set_aspect("equal")
     axes.set_axis_off()

@@ -35,6 +35,7 @@ class Standing:
     is_schedule: bool
     cores: int
     fixed_loss: float  # of the best fixed algorithm, or for a schedule or several cores, of a fixed plan if less
+    is_tied: bool  # whether it is the leading selector, or no test tells it from that one
 
     @property
     def is_doubted(self) -> bool:
@@ -62,7 +63,23 @@ def standings(outcomes: Outcomes, labels: Labels, features: Features | None) -> 
     tried = [each for each in everyone if each.selector != "single_best" or not each.objection]
     p = _p_of_gains(tried, [each.outcomes.single_best_loss for each in tried])
     p_fixed = _p_of_gains(tried, [each.featureless_rival for each in tried])
-    return sorted((_standing(each, p, p_fixed) for each in everyone), key=lambda standing: standing.loss)
+    tied = _tied_for_the_lead([each for each in everyone if not each.objection])
+    return sorted((_standing(each, p, p_fixed, tied) for each in everyone), key=lambda standing: standing.loss)
+
+
+def _tied_for_the_lead(rivals: list[Evidence]) -> set[str]:
+    """The selector of least loss, and those tested on the same splits whose loss is not provably greater.
+
+    The p-values are not adjusted, or each further selector would make a poor one look more like the leader.
+    """
+    if not rivals:
+        return set()
+    leader = min(rivals, key=lambda each: each.outcomes.loss.mean())
+    paired = {each.selector: leader.paired_losses(each) for each in rivals if each is not leader}
+    losses = {selector: loss for selector, loss in paired.items() if loss is not None}
+    tests = significance.t_tests([leader.compared_with(loss, with_leaks=True) for loss in losses.values()], _ALPHA)
+    behind = {selector for selector, test in zip(losses, tests, strict=True) if test["p"] < _ALPHA}
+    return {leader.selector, *losses} - behind
 
 
 def _p_of_gains(tried: list[Evidence], baselines: list[Floats]) -> dict[str, float]:
@@ -75,7 +92,7 @@ def _p_of_gains(tried: list[Evidence], baselines: list[Floats]) -> dict[str, flo
     }
 
 
-def _standing(evidence: Evidence, p: dict[str, float], p_fixed: dict[str, float]) -> Standing:
+def _standing(evidence: Evidence, p: dict[str, float], p_fixed: dict[str, float], tied: set[str]) -> Standing:
     own, selector = evidence.outcomes, evidence.selector
     [test] = significance.t_tests([evidence.compared_with(own.single_best_loss, with_leaks=True)], _ALPHA)
     # The test weighs all splits alike, but the gain that is told is pooled, so the interval is centred on that.
@@ -98,6 +115,7 @@ def _standing(evidence: Evidence, p: dict[str, float], p_fixed: dict[str, float]
         is_schedule=has_rival and evidence.is_schedule,
         cores=evidence.cores,
         fixed_loss=min(fixed_loss, evidence.featureless_rival.mean()) if has_rival else fixed_loss,
+        is_tied=selector in tied,
     )
 
 
@@ -137,7 +155,7 @@ def _how_sure(best: Standing) -> tuple[str, str]:
     gain = (
         f"On instances it had not seen, {best.selector} lowers the mean loss from {number(best.single_best_loss)} to "
         f"{number(best.loss)}. That closes {best.gap_closed:.0%} of the gap "
-        "between the single best algorithm and a perfect choice"
+        "between the single best and the oracle"
     )
     if np.isnan(best.p):
         return (

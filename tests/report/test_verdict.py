@@ -198,3 +198,20 @@ def test_a_fixed_team_does_not_pass_for_a_selector():
     data = study(signal=2)
 
     assert "selects nothing" in said(data, picks(data, "single_best", cores=2), without=RECORDS)
+
+
+def test_selectors_are_tied_unless_the_leader_is_provably_better_whatever_the_order_of_rows():
+    data = study(signal=2)
+    table = picks(data, "logistic")
+    rows = table["instance"].positions(data.labels.instances)
+    worst = data.labels.loss.argmax(axis=1)[rows]
+
+    def spoiled(name, count):
+        algorithm = np.where(rows < count, worst, table["algorithm"].positions(data.labels.algorithms))
+        own = {"selector": columns.Text.filled(name, 100), "algorithm": columns.Text(data.labels.algorithms, algorithm)}
+        return {key: column[::-1] for key, column in (table | own).items()}
+
+    together = columns.concatenate([table, spoiled("once", 1), spoiled("often", 60)])
+    ranked = verdict.standings(join(sheet.of_columns("picks", together), data.labels), data.labels, None)
+
+    assert [each.selector for each in ranked if each.is_tied] == ["logistic", "once"]
