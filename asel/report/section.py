@@ -16,7 +16,7 @@ class Section:
     title: str
     text: str  # an empty line separates paragraphs
     charts: Charts = field(default_factory=dict)
-    tables: list[Columns] = field(default_factory=list)
+    tables: Sequence[Columns] = ()
     code: str = ""
 
 

@@ -19,7 +19,9 @@ _ABSOLUTE_LOSS = "Loss is how much worse an answer is than the best that any of 
 
 def loss_name(labels: Labels) -> str:
     """PAR10, or the like, where every failure costs the same multiple of the limit."""
-    factors = np.unique((labels.penalty / labels.limit).round(6)) if labels.objective == "time" else ()
+    if labels.objective != "time":
+        return "loss"
+    factors = np.unique((labels.penalty / labels.limit).round(6))
     return f"PAR{factors[0]:g}" if len(factors) == 1 else "loss"
 
 

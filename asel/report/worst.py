@@ -33,7 +33,7 @@ def section(study: Study, own: Outcomes) -> Iterator[Section]:
     if not len(rows):
         return
     instance = own.instance[rows]
-    table = {
+    table: Columns = {
         "instance": [labels.instances[each] for each in instance],
         "ran": [labels.algorithms[each] for each in own.algorithm[rows]],
         "result": [_result(labels, own, row) for row in rows],
