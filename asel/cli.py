@@ -4,6 +4,7 @@ import argparse
 import logging
 import math
 import os
+import re
 import select
 import signal
 import stat
@@ -15,11 +16,13 @@ from typing import Any, NoReturn, TypeVar
 
 from asel import __version__
 from asel.errors import InputError
-from asel.io import columns, csv_writer
+from asel.io import columns, csv_writer, digests, origins
 
 Item = TypeVar("Item")
 Rows = Sequence[Mapping[str, Any]]
 Batch = tuple[Rows, str | None]
+
+_FLAG_WITH_VALUE = re.compile(r"--[\w-]+=[^-]")
 
 
 class _Parser(argparse.ArgumentParser):
@@ -91,7 +94,14 @@ def run(
     """Bad input is one line and status 2, a closed pipe is quiet, and a bug keeps its traceback."""
     logging.basicConfig(format=f"{parser.prog}: %(message)s")
     try:
-        return work(parser.parse_intermixed_args(argv)) or 0
+        words = list(sys.argv[1:] if argv is None else argv)
+        args = parser.parse_intermixed_args(words)
+        digests.read.clear()
+        digests.written.clear()
+        status = work(args) or 0
+        if status == 0 and digests.written:
+            origins.record(_step(parser, words, args))
+        return status
     except BrokenPipeError:
         status, message = 128 + signal.SIGPIPE, ""
     except KeyboardInterrupt:
@@ -105,6 +115,26 @@ def run(
     if message:
         say(f"{parser.prog}: " + " ".join(message.splitlines()))
     return status
+
+
+def _step(parser: argparse.ArgumentParser, words: list[str], args: argparse.Namespace) -> origins.Step:
+    """This call, for the report. An argument's placeholder in --help tells whether it is a path."""
+
+    def paths(*placeholders: str) -> list[str]:
+        given = [vars(args).get(each.dest) for each in parser._actions if str(each.metavar).endswith(placeholders)]
+        return [str(path) for value in given if value for path in (value if isinstance(value, list) else [value])]
+
+    module = sys.modules["__main__"].__spec__  # as the experiments are run
+    files = filter(os.path.isfile, paths("FILE", "MODEL", ".csv"))  # or else the name of something shipped
+    return origins.Step(
+        program=parser.prog if parser.prog.startswith("asel-") or not module else f"python -m {module.name}",
+        words=[part for word in words for part in (word.split("=", 1) if _FLAG_WITH_VALUE.match(word) else [word])],
+        seed=vars(args).get("seed"),
+        read={name: str(digest) for name, digest in digests.read.items()},
+        written={name: str(digest) for name, digest in digests.written.items()},
+        inputs=[*filter(os.path.exists, paths("INSTANCES", "PATH")), *files],
+        folders=paths("DIR"),
+    )
 
 
 def say(message: str) -> None:
@@ -164,11 +194,14 @@ def stream_growing_table(names_of: Callable[[Rows], list[str]], batches: Iterato
             cure = "every row is kept, so repeat the command with --resume"
             raise InputError(f'the column "{added[0]}" appeared after the header had gone down the pipe; {cure}')
         os.ftruncate(1, os.lseek(1, before.st_size, os.SEEK_SET))
+        del digests.written[digests.STREAM]
         stream_table(names_of(rows), [(rows, None)])
 
 
 def _emit(text: str) -> None:
-    write_bytes(text.encode(errors="surrogateescape"))
+    data = text.encode(errors="surrogateescape")
+    digests.written.setdefault(digests.STREAM, digests.Digest()).add(data)
+    write_bytes(data)
 
 
 def write_bytes(data: bytes) -> None:

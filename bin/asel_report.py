@@ -2,7 +2,8 @@
 """Turn the stages' tables into one self-contained HTML page, or into Markdown or LaTeX tables.
 
 In DIR it looks for labels.csv, and for whichever there are of predictions.csv, features.csv, tests.csv, instances.csv,
-the tables of asel-train --details, a folder solutions and a folder commands. A flag names a table kept elsewhere.
+the tables of asel-train --details and a folder solutions. A flag names a table kept elsewhere. Tables that were made
+from other predictions are left out and named.
 
 example:
   asel-report out/tsp > report.html

@@ -1,9 +1,9 @@
 # The stages as rules. A study is a folder of tables under their usual names; SOLVE, FEATURIZE, LABEL and TEST add flags.
 
 # $(call table,COMMAND): the target is the command's output. It appears only once that has succeeded, even if make
-# itself is killed, and the command is kept for the report.
+# itself is killed.
 define table
-@mkdir -p $(@D)/commands && printf '%s\n' '$(subst ','\'',$(strip $1)) > $@' | tee $(@D)/commands/$(@F).sh
+@mkdir -p $(@D) && printf '%s\n' '$(subst ','\'',$(strip $1)) > $@'
 @$1 > $@.part
 @mv $@.part $@
 endef

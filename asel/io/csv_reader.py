@@ -2,6 +2,7 @@
 
 import csv
 import gc
+import io
 import re
 import sys
 from collections import Counter, defaultdict
@@ -16,7 +17,7 @@ import numpy as np
 
 from asel.arrays import Ints
 from asel.errors import InputError
-from asel.io import files, numerals
+from asel.io import digests, files, numerals
 from asel.io.columns import Text
 from asel.io.csv_writer import unguard
 
@@ -41,6 +42,7 @@ def header(path: str | Path) -> set[str]:
     """The folded cells of a file's first rows, among which are its column names."""
     with _opened(path) as (name, stream):
         lines = _head(stream, name)
+        digests.read.pop(str(path), None)  # a glance at a short file, which may be no table
         return {fold(cell) for row in csv.reader(lines, delimiter=_delimiter(lines, ())) for cell in row}
 
 
@@ -53,8 +55,8 @@ def _opened(path: str | Path) -> Iterator[tuple[str, IO[str]]]:
     gc.disable()  # rows make no cycles, and looking for some would double the time
     opener = partial(open, sys.stdin.fileno(), closefd=False) if path == "-" else partial(files.opened, path)
     try:
-        with opener(encoding="utf-8-sig", newline="") as stream:
-            yield name, stream
+        with opener("rb") as stream:
+            yield name, io.TextIOWrapper(io.BufferedReader(digests.Reader(str(path), stream)), "utf-8-sig", newline="")
     except UnicodeDecodeError as error:
         near = error.object[max(error.start - 20, 0) : error.end + 20].decode(errors="replace")
         raise InputError(f"{name}: is not UTF-8 text near {near!r}; save it as CSV UTF-8") from None

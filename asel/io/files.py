@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import IO, Any
 
 from asel.errors import InputError
+from asel.io import digests
 
 _OPENERS: dict[str, Callable[..., Any]] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open, ".lzma": lzma.open}
 
@@ -40,6 +41,8 @@ def write(path: str | Path, content: str | bytes) -> None:
     """Replace `path` in one step, so that a kill or a full disk leaves the old file as it was."""
     data = content.encode() if isinstance(content, str) else content
     target = Path(path)
+    if target.suffix == ".csv":
+        digests.written[str(path)] = digests.Digest(data)
     try:
         if target.exists() and not target.is_file():  # a pipe or a device takes the bytes as they come
             target.write_bytes(data)

@@ -20,7 +20,7 @@ _CLEAREST_SIZE = 120
 class Report:
     title: str
     sections: list[sections.Section]
-    summary: list[str]  # any warnings, and then the verdict's headline
+    summary: list[str]  # any warnings, what was left out, and then the verdict's headline
 
     def text(self, style: str) -> str:
         return page.html(self.title, self.sections) if style == "html" else page.tables(self.sections, style)
@@ -37,14 +37,14 @@ def build(folder: str | None, tables: Mapping[str, str | None], solutions: str |
     solutions_folder = Path(solutions or Path(folder or ".", "solutions"))
     can_draw = "instances" in paths and (solutions or solutions_folder.is_dir())
     drawings = find_drawings(paths["instances"], solutions_folder) if can_draw else []
-    studied = study.read(paths, drawings, commands=Path(folder, "commands") if folder else None)
+    studied = study.read(paths, drawings)
     parts = sections.sections(studied)
     warnings = studied.labels.warnings
     verdict = parts[1 if warnings else 0]
     return Report(
         title=title or paths["labels"].resolve().parent.name,
         sections=parts,
-        summary=[*(f"warning: {warning}" for warning in warnings), verdict.title],
+        summary=[*(f"warning: {warning}" for warning in warnings), *studied.doubts, verdict.title],
     )
 
 
