@@ -8,7 +8,6 @@ import sys
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
-from functools import partial
 from itertools import chain, count, islice
 from pathlib import Path
 from typing import IO, NamedTuple
@@ -53,9 +52,8 @@ def _opened(path: str | Path) -> Iterator[tuple[str, IO[str]]]:
         raise InputError("no input: name a file or pipe a table in; --help has an example")
     collecting = gc.isenabled()
     gc.disable()  # rows make no cycles, and looking for some would double the time
-    opener = partial(open, sys.stdin.fileno(), closefd=False) if path == "-" else partial(files.opened, path)
     try:
-        with opener("rb") as stream:
+        with open(sys.stdin.fileno(), "rb", closefd=False) if path == "-" else files.opened(path, "rb") as stream:
             yield name, io.TextIOWrapper(io.BufferedReader(digests.Reader(str(path), stream)), "utf-8-sig", newline="")
     except UnicodeDecodeError as error:
         near = error.object[max(error.start - 20, 0) : error.end + 20].decode(errors="replace")
