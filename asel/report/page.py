@@ -33,10 +33,14 @@ def html(title: str, sections: Sequence[Section]) -> str:
 <title>{escape(title)} · asel report</title>
 <style>{Path(__file__).with_name("style.css").read_text()}</style>
 <header><p class="kicker">asel report · {escape(title)}</p>
-<h1>{escape(verdict.title)}</h1><p>{escape(verdict.text)}</p></header>
+<h1>{escape(verdict.title)}</h1>{_paragraphs(verdict.text)}</header>
 <nav>{links}</nav>
 {"".join(_section(each, number) for number, each in enumerate(rest))}</html>
 """
+
+
+def _paragraphs(text: str) -> str:
+    return "".join(f"<p>{escape(paragraph)}</p>" for paragraph in text.split("\n\n"))
 
 
 def _table(table: Columns, style: str) -> str:
@@ -68,7 +72,7 @@ def _section(section: Section, number: int) -> str:
         parts.append(f"<figure><figcaption>{escape(caption)}</figcaption>{picture}</figure>")
     parts += map(_fitted, section.tables)
     code = f"<pre>{escape(section.code)}</pre>" if section.code else ""
-    heading = f"<h2>{escape(section.title)}</h2><p>{escape(section.text)}</p>"
+    heading = f"<h2>{escape(section.title)}</h2>{_paragraphs(section.text)}"
     return f'<section id="s{number}">{heading}<div class="parts">{"".join(parts)}</div>{code}</section>\n'
 
 
