@@ -11,7 +11,7 @@ import pytest
 
 from asel.io.columns import Text
 from asel.report import page
-from asel.report.sections import Section
+from asel.report.section import Section
 from support import CONSTRUCTIONS, shell, write
 
 pytestmark = pytest.mark.skipif(
@@ -71,7 +71,9 @@ def mip_study(folder):
     def result(number, slowness):
         return f"max,{1e7 * (2 - slowness)},2e7,optimal" if number % 2 else f"min,{slowness - 5},-5,optimal"
 
-    invented_study(folder, "sense,value,reference,reference_kind", result, label="", selectors="tree blend:trees=10")
+    invented_study(
+        folder, "objective,value,reference,reference_kind", result, label="", selectors="tree blend:trees=10"
+    )
 
 
 def chromium(path, *options):
@@ -114,6 +116,7 @@ def test_a_printed_report_keeps_every_row_whole_with_its_p_values(study, tmp_pat
 
     sheets = printed(html, tmp_path)
 
+    assert "Check the runs first" not in html
     assert any("adjustedp" in sheet for sheet in sheets)
     assert lost_rows(html, sheets) == []
 
