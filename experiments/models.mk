@@ -37,8 +37,8 @@ $(MODELS)/tsp/%: SOLVE = --algorithms $(CONSTRUCTIONS) lk
 $(MODELS)/tsp/%: LABEL = --algorithms $(CONSTRUCTIONS)
 
 $(MODELS)/vrptw/instances.csv: $(CODE)
-	$(call table,($(generate_vrptw) --families $(TOWNS) --count 1152; \
-	  $(generate_vrptw) --families $(REGIONS) --count 900 | sed 1d))
+	$(call table,($(generate_vrptw) --families $(TOWNS) --count 2016; \
+	  $(generate_vrptw) --families $(REGIONS) --count 1080 | sed 1d))
 $(MODELS)/vrptw/%: SOLVE = --repetitions 10
 $(MODELS)/vrptw/%: REFERENCE = sa_ruin:effort=60
 
