@@ -2,10 +2,11 @@
 """Solve one instance with what a model picks for it, and print the solver's own output.
 
 The exit status is that solver's, or 124 if nothing solved the instance. What was picked goes to stderr.
-A TSP or VRPTW file needs neither a portfolio nor a model.
+A TSP or VRPTW file needs neither a portfolio nor a model: it gets the least effort that is likely to end within 1%.
 
 example:
   asel-run new.cnf.xz --portfolio sat --model model.npz --cores 2
+  asel-run deliveries.vrp --within 2
   asel-run towns.tsp --limit 5
 """
 
@@ -31,9 +32,12 @@ def write_answer(args: Namespace) -> int:
 def main(argv: Sequence[str] | None = None) -> int:
     parser = cli.parser("asel-run", __doc__)
     parser.add_argument("instance", metavar="FILE")
-    parser.add_argument("--model", metavar="MODEL", help="a file from asel-train --save")
+    parser.add_argument("--model", metavar="MODEL", help="a file from asel-train --save, or a shipped model")
     parser.add_argument(
-        "--within", type=cli.positive, metavar="PCT", help="run the quickest algorithm whose gap is at most this"
+        "--within",
+        type=cli.positive,
+        metavar="PCT",
+        help="run the quickest algorithm whose gap is at most this (default without --model: 1)",
     )
     parser.add_argument(
         "--limit", type=cli.positive, metavar="S", help="for features and solvers; default: the model's"

@@ -26,6 +26,7 @@ from asel.tables import features, instances, predictions
 from asel.tables.instances import Entry
 
 NOT_SOLVED = 124
+DEFAULT_WITHIN_PCT = 1.0
 _SHARE_FOR_SEARCH = 0.95  # of the time left; a search ends a little after its seconds
 
 _log = logging.getLogger("asel")
@@ -48,7 +49,7 @@ def answer(
     cores: int | None,
     seed: int,
 ) -> Answer:
-    """Without solvers in the `portfolio`, the instance is of a built-in problem, whose model is the default."""
+    """Without solvers in the `portfolio`, the problem is a built-in one, whose model of effort is the default."""
     if Path(path).is_dir():
         raise InputError(f"{path}: is a folder; name one instance, or use asel-solve")
     entry = instances.of_file(path)
@@ -57,7 +58,9 @@ def answer(
         inputs.require_built_in(entry)
     elif model_name is None:
         raise InputError("--portfolio needs a --model; make one with asel-train --save")
-    model = storage.load(model_name or entry.problem)
+    if model_name is None:
+        model_name, within_pct = f"{entry.problem}-effort", within_pct or DEFAULT_WITHIN_PCT
+    model = storage.load(model_name)
     if within_pct is not None:
         within.check(model, within_pct)
     portfolio = portfolio.overridden(objective=model.objective, limit=model.limit).overridden(limit=limit)

@@ -27,6 +27,39 @@ def test_a_model_is_small_and_flags_few_new_instances_of_its_own_families(name):
     assert flagged(name, fresh) <= 0.1
 
 
+@pytest.mark.filterwarnings("ignore:no algorithm")
+@pytest.mark.parametrize(
+    ("problem", "long_run", "within", "size"),
+    [("tsp", "lk:effort=20", 0.5, 200), ("vrptw", "sa_ruin:effort=1000", 2, 40)],
+)
+def test_a_model_of_effort_is_small_and_mostly_keeps_its_word_on_new_instances(problem, long_run, within, size):
+    families = problems.get(problem).families.values()
+    fresh = [family.make(np.random.default_rng([seed, 99]), size) for family in families for seed in range(2)]
+
+    picks = asel.load(f"{problem}-effort").explain([asel.featurize(each, "quick") for each in fresh], within=within)
+
+    gaps = [
+        100 * (asel.solve(each, pick["algorithm"]).value / asel.solve(each, long_run, seed=2).value - 1)
+        for each, pick in zip(fresh, picks, strict=True)
+    ]
+    assert np.mean(np.array(gaps) <= within) >= 0.8
+    assert (storage.SHIPPED / f"{problem}-effort.npz").stat().st_size <= 3 * 10**6
+
+
+def test_the_vrptw_model_mostly_covers_the_gap_of_its_pick():
+    families = problems.get("vrptw").families.values()
+    fresh = [family.make(np.random.default_rng([seed, 99]), 100) for family in families for seed in range(2)]
+
+    picks = asel.load("vrptw").explain([asel.featurize(each) for each in fresh])
+
+    covered = []
+    for instance, pick in zip(fresh, picks, strict=True):
+        mean_cost = np.mean([asel.solve(instance, pick["algorithm"], seed).value for seed in range(10)])
+        gap = 100 * (mean_cost / asel.solve(instance, "sa_ruin:effort=100").value - 1)
+        covered.append(pick["gap_low_pct"] <= gap <= pick["gap_high_pct"])
+    assert np.mean(covered) >= 0.8
+
+
 def on_a_circle(rng, n):
     angles = rng.uniform(0, 2 * np.pi, n)
     return asel.tsp_from_points(np.column_stack([np.cos(angles), np.sin(angles)]))

@@ -1,5 +1,6 @@
 import gzip
 import os
+import re
 import signal
 import subprocess
 from functools import partial
@@ -8,7 +9,7 @@ import pytest
 
 import asel
 from asel import problems
-from support import CASES, alive, command, refusal, run, shell, table, wait_until, write
+from support import CASES, ROOT, alive, command, refusal, run, shell, table, wait_until, write
 
 # Each solves the instances of its own kind at once, crashes on "broken", and hangs on the rest.
 SOLVER = """
@@ -93,6 +94,24 @@ def test_a_built_in_problem_prints_its_solution(name, tmp_path):
 
     value = problem.value(instance, problem.read_solution(instance, tmp_path / "solution"))
     assert f"value {value:.10g}" in done.stderr
+
+
+@pytest.mark.parametrize(
+    ("name", "long_run"), [("towns.tsp", "lk:effort=50"), ("deliveries.vrp", "sa_ruin:effort=2000")]
+)
+def test_by_default_a_built_in_problem_gets_the_effort_for_one_percent(name, long_run):
+    path = ROOT / "data" / "samples" / name
+    instance, model = asel.read(path), asel.load(f"{problems.of_file(path)}-effort")
+    [pick] = model.predict(asel.featurize(instance), within=1)
+
+    done = run("run", path)
+
+    assert f"run {pick}; expect a gap of" in done.stderr
+    assert float(re.search(r"value (\S+)", done.stderr)[1]) <= 1.01 * asel.solve(instance, long_run).value
+
+
+def test_a_named_model_picks_what_it_rates_best():
+    assert "christofides: ok" in run("run", ROOT / "data" / "samples" / "towns.tsp", "--model", "tsp").stderr
 
 
 def test_refusals(study):
