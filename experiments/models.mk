@@ -43,8 +43,8 @@ $(MODELS)/vrptw/%: SOLVE = --repetitions 10
 $(MODELS)/vrptw/%: REFERENCE = sa_ruin:effort=60
 
 $(MODELS)/tsp-effort/instances.csv: $(CODE)
-	$(call table,($(generate_tsp) --families $(PLANAR) --count 225; \
-	  $(generate_tsp) --families geographic $(MATRICES) one_way --count 175 | sed 1d))
+	$(call table,($(generate_tsp) --families $(PLANAR) --count 160; \
+	  $(generate_tsp) --families geographic $(MATRICES) one_way --count 140 | sed 1d))
 $(MODELS)/tsp-effort/%: REFERENCE = lk:effort=20
 
 $(MODELS)/vrptw-effort/instances.csv: $(CODE)
@@ -55,7 +55,7 @@ $(MODELS)/vrptw-effort/%: REFERENCE = sa_ruin:effort=2000
 
 # Gaps are measured from one long run with a seed of its own, on each instance that has no best known value.
 $(OUT)/%/references.csv: $(OUT)/%/instances.csv
-	$(call resumable,grep -v ',best_known' $< | asel-solve --algorithms $(REFERENCE) --seed 2)
+	$(call resumable,grep -v 'best_known\s*$$' $< | asel-solve --algorithms $(REFERENCE) --seed 2)
 
 # $(eval $(call referenced,FOLDER,ALGORITHMS)): their labels, with gaps from the references.
 define referenced
