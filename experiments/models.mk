@@ -11,7 +11,7 @@ BROAD := $(PLANAR) geographic $(MATRICES)
 TOWNS := $(foreach places,clustered random mixed,$(places)_short $(places)_long)
 REGIONS := $(addprefix wide_,$(TOWNS))
 ANNEALERS := sa_2opt sa_oropt sa_geni
-EFFORTS_tsp := $(addprefix lk:effort=,0.1 0.3 0.6 1.2 2.5 5 10)
+EFFORTS_tsp := $(addprefix lk:effort=,0.1 0.3 0.6 1.2 2.5 5)
 EFFORTS_vrptw := $(addprefix sa_ruin:effort=,10 25 60 150 400 1000)
 
 SHIPPED_tsp := blend:trees=100:leaf=5+adaptive
@@ -40,16 +40,16 @@ $(MODELS)/vrptw/instances.csv: $(CODE)
 	$(call table,($(generate_vrptw) --families $(TOWNS) --count 2016; \
 	  $(generate_vrptw) --families $(REGIONS) --count 1080 | sed 1d))
 $(MODELS)/vrptw/%: SOLVE = --repetitions 10
-$(MODELS)/vrptw/%: REFERENCE = sa_ruin:effort=60
+$(MODELS)/vrptw/%: REFERENCE = sa_ruin:effort=25
 
 $(MODELS)/tsp-effort/instances.csv: $(CODE)
-	$(call table,($(generate_tsp) --families $(PLANAR) --count 160; \
-	  $(generate_tsp) --families geographic $(MATRICES) one_way --count 140 | sed 1d))
-$(MODELS)/tsp-effort/%: REFERENCE = lk:effort=20
+	$(call table,($(generate_tsp) --families $(PLANAR) --count 150; \
+	  $(generate_tsp) --families geographic $(MATRICES) one_way --count 84 | sed 1d))
+$(MODELS)/tsp-effort/%: REFERENCE = lk:effort=12
 
 $(MODELS)/vrptw-effort/instances.csv: $(CODE)
 	$(call table,($(generate_vrptw) --families $(TOWNS) --sizes 25 50 75 100 140 --count 120; \
-	  $(generate_vrptw) --families $(REGIONS) --sizes 100 140 200 400 --count 48 | sed 1d; \
+	  $(generate_vrptw) --families $(REGIONS) --sizes 100 140 200 400 --count 24 | sed 1d; \
 	  $(generate_vrptw) --families $(REGIONS) --sizes 800 --count 6 | sed 1d))
 $(MODELS)/vrptw-effort/%: REFERENCE = sa_ruin:effort=2000
 
