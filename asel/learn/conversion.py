@@ -75,10 +75,12 @@ def forest(estimators: Iterable[Any], *, with_values: bool = True) -> Trees:
 def members(trees: Trees, x: Floats) -> Members:
     """The training rows `x` in each leaf."""
     leaves = np.concatenate([trees.leaves(part) for part in blocks(x, 8 * len(trees.roots))])  # (rows, trees)
-    sizes = np.bincount(leaves.ravel(), minlength=len(trees.values))
-    rows = np.argsort(leaves.ravel(), kind="stable") // leaves.shape[1]
-    start = np.append(0, np.cumsum(sizes))
-    return Members(start=start.astype(np.int32), rows=rows.astype(np.min_scalar_type(len(leaves))))
+    # Leaves are numbered tree by tree, so each tree can be sorted alone, in little memory.
+    row_type = np.min_scalar_type(len(leaves))
+    rows = np.concatenate([np.argsort(of_tree, kind="stable").astype(row_type) for of_tree in leaves.T])
+    start = np.zeros(len(trees.values) + 1, np.int32)
+    np.add.at(start[1:], leaves.ravel(), np.int32(1))
+    return Members(start=np.cumsum(start, out=start), rows=rows)
 
 
 def booster(model: Any, columns: int, *, logits: bool = False) -> Trees:

@@ -9,7 +9,7 @@ from asel.errors import InputError
 from asel.io.columns import Text
 from asel.model.encoding import LARGEST, Encoder, Linear, Ranks, Scaler, as_text
 from asel.model.novelty import Novelty, place, relative_distance
-from asel.model.predictors import square_distances
+from asel.model.predictors import blocks, square_distances
 from asel.tables.features import Features
 
 MAX_CATEGORIES = 200
@@ -75,11 +75,13 @@ def fit_novelty(x: Floats, group: Ints, seed: int) -> Novelty:
     kept = np.random.default_rng(seed).permutation(len(x))[:_MOST_POINTS]
     points, group = place(scaler, x[kept]), group[kept]
     # Relatives do not count as neighbours: a new instance has none in the training set.
-    squares = np.where(group[:, None] == group, np.inf, square_distances(points, points))
+    squares = square_distances(points, points)
+    squares[group[:, None] == group] = np.inf
     spacing = np.sqrt(squares.min(axis=1))
     apart = np.isfinite(spacing) & (spacing > 1e-5)
     if not apart.any():  # all alike, so that any difference is new
         return Novelty(scaler=scaler, points=points.astype(np.float16), spacing=np.ones(len(points)), threshold=1e-3)
     spacing = np.where(apart, spacing, np.median(spacing[apart]))
-    threshold = float(np.quantile(relative_distance(squares[apart], spacing), _FAMILIAR_SHARE))
+    novelties = np.concatenate([relative_distance(part, spacing) for part in blocks(squares, len(points))])
+    threshold = float(np.quantile(novelties[apart], _FAMILIAR_SHARE))
     return Novelty(scaler=scaler, points=points.astype(np.float16), spacing=spacing, threshold=threshold)
