@@ -9,7 +9,7 @@ import numpy as np
 from asel.arrays import Groups
 from asel.io.columns import Text
 from asel.report import figures, forecasts, portfolio, provenance, selection, terms, verdict, worst
-from asel.report.section import Charts, Section, only, paragraphs, part_shown
+from asel.report.section import Section, only, paragraphs, part_shown
 from asel.report.study import Study
 from asel.scoring import headroom, metrics
 
@@ -35,7 +35,7 @@ def sections(study: Study) -> list[Section]:
     if outcomes and best:
         found.append(selection.picks(labels, outcomes, views, best))
         found += worst.section(study, outcomes.of(best))
-    found += _solutions(study)
+    found += worst.solutions(study, outcomes.of(best) if outcomes and best else None)
     if outcomes:
         found += [*forecasts.quality(outcomes, views, ranked), *forecasts.runtime(outcomes, views, ranked)]
     return [*found, *_features(study, best), *selection.significance(study), _provenance(study)]
@@ -80,15 +80,6 @@ def _features(study: Study, best: str | None) -> Iterator[Section]:
         charts={"importance": (caption, chart)},
         tables=[only(means, ("feature", *measures, "vif"), top)],
     )
-
-
-def _solutions(study: Study) -> Iterator[Section]:
-    charts: Charts = {
-        f"solution-{number}": (drawing.title, partial(figures.solution, drawing=drawing))
-        for number, drawing in enumerate(study.drawings, 1)
-    }
-    if charts:
-        yield Section("Solutions", "The square marks the first city, or the depot.", charts=charts)
 
 
 def _provenance(study: Study) -> Section:

@@ -1,6 +1,6 @@
 """The tables that a report is made from. Only the labels are needed."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -34,13 +34,18 @@ class Drawing:
     lines: list[Floats]  # each (stops, 2)
 
 
+Wanted = Mapping[str, Mapping[str, str]]  # by instance, the most wanted first: algorithms, and what to call them
+Draw = Callable[[Wanted], list[Drawing]]
+
+
 @dataclass(frozen=True)
 class Study:
     labels: Labels
+    picks: sheet.Sheet | None
     outcomes: Outcomes | None
     features: Features | None
     others: dict[str, Columns]  # tests, importance, collinearity and fits, as they were read
-    drawings: list[Drawing]
+    draw: Draw | None
     replay: Replay
     doubts: list[str]  # sentences on the tables that were left out, or may not belong
 
@@ -55,7 +60,7 @@ def locate(folder: str | None, named: Mapping[str, str | None]) -> dict[str, Pat
     return paths
 
 
-def read(paths: Mapping[str, Path], drawings: list[Drawing]) -> Study:
+def read(paths: Mapping[str, Path], draw: Draw | None) -> Study:
     """Tables that are left over from other predictions or labels are not taken."""
     picks = predictions.read([paths["predictions"]]) if "predictions" in paths else None
     labelled = labels.read([paths["labels"]])
@@ -68,13 +73,14 @@ def read(paths: Mapping[str, Path], drawings: list[Drawing]) -> Study:
     digest_of = {name: _digest(path) for name, path in paths.items()}
     judged = belonging.judge(digest_of, origins, others, outcomes, labelled)
     own = [name for name in _IN_ORDER_OF_MAKING if name in paths and name not in (*judged.stale, *judged.unrecorded)]
-    shown = [name for name in own if name != "instances" or drawings]
+    shown = [name for name in own if name != "instances" or draw]
     return Study(
         labels=labelled,
+        picks=picks,
         outcomes=outcomes,
         features=described,
         others={name: table for name, table in others.items() if name not in judged.stale},
-        drawings=drawings,
+        draw=draw,
         replay=replay.of(
             steps=origins.history(digest_of[name] for name in shown),
             known_as={digest_of[name]: f"{name}.csv" for name in shown},

@@ -1,17 +1,20 @@
 """The picks that cost most, with what may explain them."""
 
 from collections.abc import Iterator
+from functools import partial
 
 import numpy as np
 
 from asel.arrays import Groups, Ints
 from asel.io.columns import Columns, from_rows
+from asel.io.display import number
+from asel.io.sheet import Sheet
 from asel.learn import preprocessing
-from asel.report import terms
-from asel.report.section import Section, paragraphs
+from asel.report import figures, terms
+from asel.report.section import Charts, Section, paragraphs
 from asel.report.study import Study
 from asel.scoring.outcomes import Outcomes
-from asel.tables import folds
+from asel.tables import folds, predictions
 from asel.tables.features import Features
 from asel.tables.labels import Labels
 
@@ -20,7 +23,7 @@ _MOST_SIMILAR = 3
 _AT_THE_LIMIT = 0.99  # clocks differ, so a run that was stopped may record a little less than its limit
 
 
-def rows_of(own: Outcomes) -> Ints:
+def _worst_rows(own: Outcomes) -> Ints:
     """One selector's picks of the greatest regret, an instance once."""
     regret = own.loss - own.oracle_loss
     worst_first = np.argsort(-regret, kind="stable")
@@ -29,13 +32,13 @@ def rows_of(own: Outcomes) -> Ints:
 
 
 def section(study: Study, own: Outcomes) -> Iterator[Section]:
-    labels, rows = study.labels, rows_of(own)
-    if not len(rows):
+    labels, rows = study.labels, _worst_rows(own)
+    if study.picks is None or not len(rows):
         return
     instance = own.instance[rows]
     table: Columns = {
         "instance": [labels.instances[each] for each in instance],
-        "ran": [labels.algorithms[each] for each in own.algorithm[rows]],
+        "ran": [_plan(study.picks, labels, own, row) for row in rows],
         "result": [_result(labels, own, row) for row in rows],
         "loss": own.loss[rows],
         "regret": own.loss[rows] - own.oracle_loss[rows],
@@ -54,6 +57,40 @@ def section(study: Study, own: Outcomes) -> Iterator[Section]:
     )
     tables = [table, similar] if similar else [table]
     yield Section("The worst picks", paragraphs(text, reading if similar else ""), tables=tables)
+
+
+def solutions(study: Study, own: Outcomes | None) -> Iterator[Section]:
+    names, wanted = study.labels.algorithms, {}
+    if own:
+        wanted = {
+            study.labels.instances[own.instance[row]]: {
+                names[own.algorithm[row]]: "the pick",
+                names[own.first_best[row]]: "the winner",
+            }
+            for row in _worst_rows(own)
+        }
+    charts: Charts = {
+        f"solution-{place}": (drawing.title, partial(figures.solution, drawing=drawing))
+        for place, drawing in enumerate(study.draw(wanted) if study.draw else (), 1)
+    }
+    if charts:
+        yield Section("Solutions", "The square marks the first city, or the depot.", charts=charts)
+
+
+def _plan(picks: Sheet, labels: Labels, own: Outcomes, row: int) -> str:
+    """Every step of every core, as in "a for 2 s, then b; alongside c"."""
+    steps = picks[
+        picks.text("selector").isin(own.selector.at(row))
+        & picks.text("instance").isin(labels.instances[own.instance[row]])
+        & (picks.integers("repeat", 1) == own.repeat[row])
+        & (picks.integers("fold", 1) == own.fold[row])
+    ]
+    core, algorithm, budget = steps.integers("core", 0), steps.text("algorithm"), predictions.budgets(steps)
+    cores: dict[int, list[str]] = {}
+    for step in np.lexsort((steps.integers("position", 0), core)):
+        length = f" for {number(budget[step])} s" if np.isfinite(budget[step]) else ""
+        cores.setdefault(core[step], []).append(algorithm.at(step) + length)
+    return "; alongside ".join(map(", then ".join, cores.values()))
 
 
 def _winner(labels: Labels, instance: int) -> str:

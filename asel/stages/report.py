@@ -3,16 +3,17 @@
 from collections import defaultdict
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 from asel import problems
 from asel.errors import InputError
 from asel.io import files
 from asel.report import page, sections, study
-from asel.report.study import Drawing
+from asel.report.study import Drawing, Wanted
 from asel.running import inputs
 
-_MOST_DRAWINGS = 2
+_MOST_INSTANCES_DRAWN = 2
 _CLEAREST_SIZE = 120
 
 
@@ -36,8 +37,8 @@ def build(folder: str | None, tables: Mapping[str, str | None], solutions: str |
         raise InputError("--solutions needs --instances, for the places")
     solutions_folder = Path(solutions or Path(folder or ".", "solutions"))
     can_draw = "instances" in paths and (solutions or solutions_folder.is_dir())
-    drawings = find_drawings(paths["instances"], solutions_folder) if can_draw else []
-    studied = study.read(paths, drawings)
+    draw = partial(find_drawings, paths["instances"], solutions_folder) if can_draw else None
+    studied = study.read(paths, draw)
     parts = sections.sections(studied)
     warnings = studied.labels.warnings
     verdict = parts[1 if warnings else 0]
@@ -48,11 +49,15 @@ def build(folder: str | None, tables: Mapping[str, str | None], solutions: str |
     )
 
 
-def find_drawings(table: Path, folder: Path) -> list[Drawing]:
-    """The shortest solution of a few instances that have points, each of another family."""
-    entries = sorted(inputs.read([str(table)], built_in=False), key=lambda entry: abs(entry.size - _CLEAREST_SIZE))
+def find_drawings(table: Path, folder: Path, wanted: Wanted) -> list[Drawing]:
+    """A few instances that have points, each of another family: the wanted solutions, or else the shortest."""
+    place = {instance: number for number, instance in enumerate(wanted)}
+    entries = inputs.read([str(table)], built_in=False)
+    entries = sorted(
+        entries, key=lambda entry: (place.get(entry.instance, len(place)), abs(entry.size - _CLEAREST_SIZE))
+    )
     files_of = _files_by_instance(folder, {files.name_for(entry.instance) for entry in entries})
-    by_family: dict[str, Drawing] = {}
+    by_family: dict[str, list[Drawing]] = {}
     for entry in entries:
         stem, family = files.name_for(entry.instance), entry.family or entry.instance
         kind = entry.problem or problems.of_file(entry.path)
@@ -64,14 +69,19 @@ def find_drawings(table: Path, folder: Path) -> list[Drawing]:
             continue
         solutions = {path.stem.removeprefix(f"{stem}."): problem.read_solution(instance, path) for path in paths}
         values = {algorithm: problem.value(instance, solution) for algorithm, solution in solutions.items()}
-        best = min(values, key=values.__getitem__)
-        by_family[family] = Drawing(
-            title=f"{entry.instance}: {best}, length {values[best]:,.6g}",
-            lines=[instance.points[walk, :2] for walk in problem.walks(solutions[best])],
-        )
-        if len(by_family) == _MOST_DRAWINGS:
+        roles = {files.name_for(name): role for name, role in wanted.get(entry.instance, {}).items()}
+        if not roles or not roles.keys() <= values.keys():
+            roles = {min(values, key=values.__getitem__): "the shortest"}
+        by_family[family] = [
+            Drawing(
+                title=f"{entry.instance}: {role}, {algorithm}, length {values[algorithm]:,.6g}",
+                lines=[instance.points[walk, :2] for walk in problem.walks(solutions[algorithm])],
+            )
+            for algorithm, role in roles.items()
+        ]
+        if len(by_family) == _MOST_INSTANCES_DRAWN:
             break
-    return list(by_family.values())
+    return [drawing for drawings in by_family.values() for drawing in drawings]
 
 
 def _files_by_instance(folder: Path, instances: Collection[str]) -> defaultdict[str, list[Path]]:

@@ -47,7 +47,7 @@ def clone(trained, tmp_path):
 
 
 def read(folder):
-    return studies.read(studies.locate(str(folder), {}), drawings=[])
+    return studies.read(studies.locate(str(folder), {}), draw=None)
 
 
 @pytest.fixture(autouse=True)

@@ -103,10 +103,31 @@ def test_an_instance_is_drawn_with_its_own_solutions_though_another_name_starts_
         write(tmp_path / f"{name}.{algorithm}.tour", f"TYPE: TOUR\nDIMENSION: 4\nTOUR_SECTION\n{tour}\n-1\nEOF\n")
     table = write(tmp_path / "instances.csv", "instance,path\na,a.tsp\na.1,a.1.tsp\n")
 
-    drawings = report.find_drawings(table, tmp_path)
+    drawings = report.find_drawings(table, tmp_path, {})
 
     # Round a 3 by 4 rectangle is 14; along both diagonals and both long sides is 18.
-    assert [each.title for each in drawings] == ["a: lk@0.1, length 18", "a.1: greedy, length 14"]
+    assert [each.title for each in drawings] == [
+        "a: the shortest, lk@0.1, length 18",
+        "a.1: the shortest, greedy, length 14",
+    ]
+
+
+def test_the_worst_pick_is_drawn_beside_its_winner(tmp_path):
+    square = "TYPE: TSP\nDIMENSION: 4\nEDGE_WEIGHT_TYPE: EUC_2D\nNODE_COORD_SECTION\n1 0 0\n2 3 0\n3 3 4\n4 0 4\nEOF\n"
+    write(tmp_path / "square.tsp", square)
+    (tmp_path / "solutions").mkdir()
+    for name, tour in (("x.a", "1 2 3 4"), ("y.a", "1 3 2 4"), ("y.b", "1 2 3 4")):
+        write(tmp_path / "solutions" / f"{name}.tour", f"TYPE: TOUR\nDIMENSION: 4\nTOUR_SECTION\n{tour}\n-1\nEOF\n")
+
+    found = sections_of(
+        tmp_path,
+        instances="instance,family,path\nx,f,square.tsp\ny,f,square.tsp\n",
+        labels="instance,algorithm,loss\nx,a,0\nx,b,0\ny,a,4\ny,b,0\n",
+        predictions="selector,instance,algorithm\nm,x,a\nm,y,a\n",
+    )
+
+    captions = [caption for caption, _ in found["Solutions"].charts.values()]
+    assert captions == ["y: the pick, a, length 18", "y: the winner, b, length 14"]
 
 
 def sections_of(folder, **tables):
@@ -165,6 +186,7 @@ def test_the_worst_picks_give_reasons_from_their_own_training_part(runtime):
 
     told = [(row["instance"], row["result"], row["regret"], row["winner"], row["unfamiliar"]) for row in picks]
     assert told == [("p", "timeout", 99, "a", "yes"), ("s", "solved", 2, "a", "no")]
+    assert [row["ran"] for row in picks] == ["a for 0.5 s, then b", "b"]
     # q is closest to p, but was tested with it.
     assert {similar[0][place] for place in ("closest", "second", "third")} == {"s (a)", "t (a)", "u (b)"}
     assert (similar[0]["closest"], similar[1]["closest"]) == ("t (a)", "r (unsolved)")
