@@ -16,6 +16,10 @@ _NO_TRUST, _FULL_TRUST = 2.5, 4.5
 class OutOfBag:
     def __init__(self, labels: Labels, group: Ints) -> None:
         self.group, self.loss = group, labels.loss
+        if labels.objective != "time":
+            # Such losses have no bound, and a few huge ones would drown the evidence of all the rest.
+            excess = self.loss - self.loss.min(axis=1, keepdims=True)
+            self.loss = excess / np.where(excess.any(axis=1), excess.max(axis=1), 1)[:, None]
         self.predicted, self.trees = np.zeros_like(labels.loss), np.zeros(len(labels))
 
     def add(self, leaf: Ints, left_out: Bools) -> None:
