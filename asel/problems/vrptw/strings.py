@@ -175,7 +175,7 @@ def _ruin(rings: Rings, state: Search, centre: int, count: int) -> tuple[int, bo
         depot = stops[customer].depot
         if not depot or stops[depot].changed:
             continue
-        after, count, feasible = _cut_string(rings, state, customer, count)
+        after, count, feasible = _cut_string(rings, state, customer, count)  # type: ignore[arg-type]
         if feasible and swaps and gap:
             swaps, feasible = False, linked.exchange_tails(rings, gap, after)
         if not feasible:
@@ -203,15 +203,15 @@ def _cut_string(rings: Rings, state: Search, customer: int, count: int) -> tuple
             after = np.int64(stops[after].previous)
     if spared:
         first = jit.below(random, length)
-        count, feasible = linked.cut(rings, after, first, state.out, count)
+        count, feasible = linked.cut(rings, after, first, state.out, count)  # type: ignore[arg-type]
         if not feasible:
             return 0, count, False
         length -= first
         for _ in range(spared):
             if stops[after].next <= rings.customers:
                 after = np.int64(stops[after].next)
-    count, feasible = linked.cut(rings, after, length, state.out, count)
-    return after, count, feasible
+    count, feasible = linked.cut(rings, after, length, state.out, count)  # type: ignore[arg-type]
+    return after, count, feasible  # type: ignore[return-value]
 
 
 @jit.kernel
@@ -265,7 +265,7 @@ def _near_place(rings: Rings, state: Search, customer: int, least: float) -> int
     if least > _DEPOT_SHARE * (rings.outward[own, 0] + rings.inward[own, 0]):
         for depot in range(rings.customers + 1, rings.tally[0].end):
             for after in (np.int64(depot), np.int64(stops[depot].previous)):
-                added = linked.price(rings, customer, after)
+                added = linked.price(rings, customer, after)  # type: ignore[arg-type]
                 if added < least and jit.uniform(state.random) > _BLINK:
-                    least, place = added, after
+                    least, place = added, after  # type: ignore[assignment]
     return place
