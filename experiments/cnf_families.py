@@ -3,21 +3,21 @@
 As in real benchmark folders, names repeat between families and some files are compressed.
 """
 
-import argparse
-import csv
 import gzip
 import lzma
 import random
 import sys
 from collections.abc import Callable, Iterator
-from pathlib import Path
+from functools import partial
 
 from cnfgen.clitools import cnfgen
+
+from experiments import families
 
 PACKINGS: list[tuple[str, Callable[[bytes], bytes]]] = [
     (".cnf", bytes),
     (".cnf", bytes),
-    (".cnf.gz", gzip.compress),
+    (".cnf.gz", partial(gzip.compress, mtime=0)),
     (".cnf.xz", lzma.compress),
 ]
 
@@ -40,27 +40,12 @@ def recipes(size: float) -> dict[str, str]:
     }
 
 
-def write_files(folder: Path, count: int, draw: random.Random) -> Iterator[tuple[str, str, Path]]:
-    for number in range(count):
-        suffix, pack = PACKINGS[number % len(PACKINGS)]
-        for family, recipe in recipes(draw.random()).items():
-            text = cnfgen(["cnfgen", "-q", "-S", str(draw.randrange(1, 10**9)), *recipe.split()], mode="string")
-            name = f"{family}/{number:03}"
-            path = folder / f"{name}{suffix}"
-            path.parent.mkdir(parents=True, exist_ok=True)
-            path.write_bytes(pack(text.encode()))
-            yield name, family, path.resolve()
-
-
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("folder", type=Path)
-    parser.add_argument("--count", type=int, default=16, help="files of each family")
-    parser.add_argument("--seed", type=int, default=1)
-    args = parser.parse_args()
-    rows = sorted(write_files(args.folder, args.count, random.Random(args.seed)))
-    csv.writer(sys.stdout, lineterminator="\n").writerows([("instance", "family", "path"), *rows])
+def formulas(number: int, draw: random.Random) -> Iterator[tuple[str, str, bytes]]:
+    suffix, pack = PACKINGS[number % len(PACKINGS)]
+    for family, recipe in recipes(draw.random()).items():
+        text = cnfgen(["cnfgen", "-q", "-S", str(draw.randrange(1, 10**9)), *recipe.split()], mode="string")
+        yield family, suffix, pack(text.encode())
 
 
 if __name__ == "__main__":
-    main()
+    sys.exit(families.main(__doc__, formulas))

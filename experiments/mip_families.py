@@ -1,12 +1,11 @@
 """Write integer programs of four families as LP files, two minimised and two maximised, and print their table."""
 
-import argparse
-import csv
 import random
 import sys
-from collections.abc import Iterable
-from pathlib import Path
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
+
+from experiments import families
 
 
 class Model(NamedTuple):
@@ -59,22 +58,10 @@ def assignment(draw: random.Random) -> Model:
     return Model("Minimize", [111 - need + draw.randint(-10, 10) for need in needs], constraints)
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("folder", type=Path)
-    parser.add_argument("--count", type=int, default=16, help="files of each family")
-    parser.add_argument("--seed", type=int, default=1)
-    args = parser.parse_args()
-    draw, table = random.Random(args.seed), csv.writer(sys.stdout, lineterminator="\n")
-    table.writerow(["instance", "family", "path"])
-    for number in range(args.count):
-        for family in (cover, knapsack, independent_set, assignment):
-            name = f"{family.__name__}/{number:03}"
-            path = args.folder / f"{name}.lp"
-            path.parent.mkdir(parents=True, exist_ok=True)
-            path.write_text(family(draw).text())
-            table.writerow([name, family.__name__, path.resolve()])
+def programs(number: int, draw: random.Random) -> Iterator[tuple[str, str, bytes]]:
+    for family in (cover, knapsack, independent_set, assignment):
+        yield family.__name__, ".lp", family(draw).text().encode()
 
 
 if __name__ == "__main__":
-    main()
+    sys.exit(families.main(__doc__, programs))

@@ -91,7 +91,12 @@ def test_a_worked_example_prints_what_it_shows(name, checkout):
 def test_the_shipped_models_page(checkout):
     [block] = blocks(ROOT / "docs" / "models.md", "sh")
 
-    assert rows(shell(block, checkout).stdout)[0]["algorithm"].startswith("sa_")
+    deliveries, effort, annealer = (shell(line, checkout).stdout for line in block.splitlines())
+
+    assert deliveries == ""
+    assert (checkout / "deliveries.sol").read_text().startswith("Route #1")
+    assert rows(effort)[0]["algorithm"].startswith("lk:effort=")
+    assert rows(annealer)[0]["algorithm"].startswith("sa_")
 
 
 def test_the_python_page(checkout):

@@ -35,6 +35,7 @@ _TREE_KINDS = (
     _TreeKind("regret", feature_share=1.0, least_leaf=2),
 )
 _MOST_TARGETS = 12  # principal components; a tree's time grows with their number
+_TARGET_GRID = 2**16  # a power of two, so that sums of targets are exact
 
 # Shows the trees as they grow. It is no argument, since a learner's arguments are its settings.
 PROGRESS: ContextVar[Progress] = ContextVar("progress", default=lambda steps, total: steps)
@@ -119,7 +120,8 @@ def _side_by_side(*parts: Floats) -> Floats:
     if targets.shape[1] > _MOST_TARGETS:
         components = np.linalg.eigh(targets.T @ targets).eigenvectors
         targets = targets @ components[:, -_MOST_TARGETS:]
-    return np.ascontiguousarray(targets)
+    # Linear algebra differs between machines in its last digits, which would decide among equally good splits.
+    return np.ascontiguousarray(np.round(targets * _TARGET_GRID) / _TARGET_GRID)
 
 
 BLEND = {"blend": Learner(from_chooser(blend), scaling=preprocessing.ranked, boosts_gaps=True, ranks_by_wins=False)}

@@ -6,7 +6,7 @@ algorithms do better on it than they usually do. With useless features that pred
 
 import numpy as np
 
-from asel.arrays import Bools, Floats, Groups, Ints
+from asel.arrays import Bools, Floats, Groups, Ints, ratio
 from asel.tables.labels import Labels
 
 # In standard errors by which prediction and truth agree: up to the first no trust, and from the second full trust.
@@ -19,7 +19,7 @@ class OutOfBag:
         if labels.objective != "time":
             # Such losses have no bound, and a few huge ones would drown the evidence of all the rest.
             excess = self.loss - self.loss.min(axis=1, keepdims=True)
-            self.loss = excess / np.where(excess.any(axis=1), excess.max(axis=1), 1)[:, None]
+            self.loss = np.nan_to_num(ratio(excess, excess.max(axis=1, keepdims=True)))
         self.predicted, self.trees = np.zeros_like(labels.loss), np.zeros(len(labels))
 
     def add(self, leaf: Ints, left_out: Bools) -> None:

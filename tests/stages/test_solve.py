@@ -185,7 +185,7 @@ def test_a_killed_solve_does_not_pass_for_finished_and_resumes_without_loss(tmp_
     arguments = *paths, "--command", solver, "--jobs", 2
     with (tmp_path / "old.csv").open("w") as output:
         solve = subprocess.Popen(command("solve", *arguments), stdout=output, cwd=tmp_path)
-    wait_until(lambda: sum(path.read_text().count("\n") for path in tmp_path.rglob("*.jsonl")) >= 3)
+    wait_until(lambda: sum(path.read_text().count("\n") for path in tmp_path.rglob("*.jsonl")) >= 4)
     # The other job can finish all four before b's helper has even started.
     wait_until(lambda: "b" in (tmp_path / "log").read_text())
     solve.kill()
