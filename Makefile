@@ -42,6 +42,8 @@ data: $(INSTALLED)
 
 bench: $(INSTALLED)
 	$(call needs,tsplib)
+	$(call needs,solomon)
+	$(call needs,vrptw-1000)
 	$(VENV)/bin/python -m pip install --quiet --requirement bench/requirements.txt
 	@g++ -E -x c++ - <<< '#include <lemon/core.h>' &> /dev/null || { apt-get update && apt-get install -y g++ liblemon-dev; } \
 	  || { echo 'make bench needs g++ and LEMON: sudo apt-get install g++ liblemon-dev' >&2; exit 2; }

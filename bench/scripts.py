@@ -4,6 +4,7 @@ import csv
 import shlex
 import subprocess
 import sys
+import time
 from pathlib import Path
 from statistics import fmean
 
@@ -55,11 +56,20 @@ def commands(data: Path, folder: Path) -> Rows:
         folder,
     )
     numpy = shell("python -c 'import numpy'", folder, 15).seconds
-    run = shell("asel-run files/7.in --portfolio p.toml --model m.npz", folder, 15).seconds
+    asel_run = "asel-run files/7.in --model m.npz --portfolio"
+    run = shell(f"{asel_run} p.toml", folder, 15).seconds
+    (folder / "clock.toml").write_text((folder / "p.toml").read_text().replace("/bin/true", "date +%s.%N"))
+    start = min(_until_it_prints_the_time(f"{asel_run} clock.toml", folder) for _ in range(15))
     return [
         {"command": "solve, for each run", "ms": (solved - bare) / 10},
+        {"command": "run, until its solver starts", "ms": 1000 * start, "times_numpy": start / numpy},
         {"command": "run, from start to end", "ms": 1000 * run, "times_numpy": run / numpy},
     ]
+
+
+def _until_it_prints_the_time(command: str, folder: Path) -> float:
+    began = time.time()
+    return float(subprocess.run(["bash", "-c", command], cwd=folder, capture_output=True, check=True).stdout) - began
 
 
 def _write_runs(folder: Path, runs: int, repetitions: int) -> None:

@@ -11,8 +11,8 @@ BROAD := $(PLANAR) geographic $(MATRICES)
 TOWNS := $(foreach places,clustered random mixed,$(places)_short $(places)_long)
 REGIONS := $(addprefix wide_,$(TOWNS))
 ANNEALERS := sa_2opt sa_oropt sa_geni
-EFFORTS_tsp := $(addprefix lk:effort=,0.1 0.3 0.6 1.2 2.5 5)
-EFFORTS_vrptw := $(addprefix sa_ruin:effort=,10 25 60 150 400 1000)
+EFFORTS_tsp := $(addprefix lk:effort=,0.1 0.3 0.7 1.5 3.5 8)
+EFFORTS_vrptw := $(addprefix sa_ruin:effort=,10 25 60 150 400 1000 2500)
 
 SHIPPED_tsp := blend:trees=100:leaf=5+adaptive
 SHIPPED_vrptw := blend:trees=100:leaf=5+adaptive
@@ -43,15 +43,15 @@ $(MODELS)/vrptw/%: SOLVE = --repetitions 10
 $(MODELS)/vrptw/%: REFERENCE = sa_ruin:effort=25
 
 $(MODELS)/tsp-effort/instances.csv: $(CODE)
-	$(call table,($(generate_tsp) --families $(PLANAR) --count 150; \
-	  $(generate_tsp) --families geographic $(MATRICES) one_way --count 84 | sed 1d))
-$(MODELS)/tsp-effort/%: REFERENCE = lk:effort=12
+	$(call table,($(generate_tsp) --families $(PLANAR) --count 750; \
+	  $(generate_tsp) --families geographic $(MATRICES) one_way --count 490 | sed 1d))
+$(MODELS)/tsp-effort/%: REFERENCE = lk:effort=24
 
 $(MODELS)/vrptw-effort/instances.csv: $(CODE)
-	$(call table,($(generate_vrptw) --families $(TOWNS) --sizes 25 50 75 100 140 --count 120; \
-	  $(generate_vrptw) --families $(REGIONS) --sizes 100 140 200 400 --count 24 | sed 1d; \
-	  $(generate_vrptw) --families $(REGIONS) --sizes 800 --count 6 | sed 1d))
-$(MODELS)/vrptw-effort/%: REFERENCE = sa_ruin:effort=2000
+	$(call table,($(generate_vrptw) --families $(TOWNS) --sizes 25 50 75 100 140 --count 240; \
+	  $(generate_vrptw) --families $(REGIONS) --sizes 100 200 300 400 --count 72 | sed 1d; \
+	  $(generate_vrptw) --families $(REGIONS) --sizes 600 1000 --count 36 | sed 1d))
+$(MODELS)/vrptw-effort/% $(MODEL_SCORES)/vrptw-effort/%: REFERENCE = sa_ruin:effort=8000
 
 # Gaps are measured from one long run with a seed of its own, on each instance that has no best known value.
 $(OUT)/%/references.csv: $(OUT)/%/instances.csv
@@ -100,7 +100,6 @@ $(MODEL_SCORES)/vrptw-effort/instances.csv: $(CODE)
 	mkdir -p $(@D) && (cd "$(DATA)"/vrptw-1000 && grep Cost *.sol) | sed 's/.sol:Cost/ :/' > $(@D)/best-known
 	$(call table,($(solomon) --family solomon; $(homberger) --family cut --customers 200 400 | sed 1d; \
 	  $(homberger) --family whole --references $(@D)/best-known --reference-kind best_known | sed 1d))
-$(MODEL_SCORES)/vrptw-effort/%: REFERENCE = sa_ruin:effort=2000
 $(eval $(call referenced,$(MODEL_SCORES)/vrptw-effort,$(EFFORTS_vrptw)))
 
 # A folder's name, up to any dot, is that of its model. The majority is that of the benchmark itself, in hindsight.

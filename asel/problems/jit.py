@@ -17,6 +17,7 @@ from asel.io import files
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 Random = NDArray[np.uint64]
+signed = cast(Callable[[Any], int], np.int64)  # in a kernel, int() would leave an unsigned number unsigned
 
 
 class _Stopwatch:

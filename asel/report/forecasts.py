@@ -5,16 +5,19 @@ from functools import partial
 
 import numpy as np
 
-from asel.arrays import Bools
+from asel.arrays import Floats, Ints
 from asel.report import figures
 from asel.report.section import Charts, Section, Views, only, paragraphs, part_shown
 from asel.report.verdict import Standing
 from asel.scoring.outcomes import Outcomes
 
 
-def _able(outcomes: Outcomes, scored: Bools, ranked: list[Standing]) -> list[str]:
+def _able(outcomes: Outcomes, forecast: Floats, truth: Floats, ranked: list[Standing]) -> tuple[list[str], Ints]:
+    """The selectors whose forecasts can be judged, the best first, and the rows of that one's."""
+    scored = ~np.isnan(forecast + truth)
     names = outcomes.selector[scored].compact().names
-    return [each.selector for each in ranked if each.selector in names]
+    able = [each.selector for each in ranked if each.selector in names]
+    return able, np.flatnonzero(scored & outcomes.selector.isin(*able[:1]))
 
 
 def _coverage(outcomes: Outcomes) -> str:
@@ -41,11 +44,10 @@ def _coverage_by_family(outcomes: Outcomes, views: Views, selector: str) -> Char
 
 
 def quality(outcomes: Outcomes, views: Views, ranked: list[Standing]) -> Iterator[Section]:
-    scored = ~np.isnan(outcomes.gap_pct + outcomes.true_gap_pct)
-    if not (able := _able(outcomes, scored, ranked)):
+    able, rows = _able(outcomes, outcomes.gap_pct, outcomes.true_gap_pct, ranked)
+    if not able:
         return
     best, by_selector = able[0], views["selector"]
-    rows = np.flatnonzero(scored & outcomes.selector.isin(best))
     caption = f"The excess that {best} forecast, against the true one. Grey lines are the intervals."
     caption += part_shown(figures.MOST_INTERVALS, len(rows), "forecasts")
     names = ("gap_mae_pct", "gap_mae_pct_sd", "gap_median_error_pct", "gap_r2_log", "coverage", "width_median_pct")
@@ -71,11 +73,10 @@ def quality(outcomes: Outcomes, views: Views, ranked: list[Standing]) -> Iterato
 
 
 def runtime(outcomes: Outcomes, views: Views, ranked: list[Standing]) -> Iterator[Section]:
-    scored = ~np.isnan(outcomes.seconds + outcomes.true_seconds)
-    if not (able := _able(outcomes, scored, ranked)):
+    able, rows = _able(outcomes, outcomes.seconds, outcomes.true_seconds, ranked)
+    if not able:
         return
     best, scores = able[0], views["selector"]
-    rows = np.flatnonzero(scored & outcomes.selector.isin(best))
     caption = f"The seconds that {best} forecast, against the true ones. Timeouts are drawn at the limit."
     caption += part_shown(figures.MOST_INTERVALS, len(rows), "forecasts")
     table = {

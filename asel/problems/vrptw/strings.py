@@ -171,11 +171,11 @@ def _ruin(rings: Rings, state: Search, centre: int, count: int) -> tuple[int, bo
     strings = max(1 + jit.below(random, _STRINGS), 2 if swaps else 1)
     gap = 0  # the stop before the last cut
     for rank in range(-1, _NEAR):
-        customer = centre if rank < 0 else np.int64(state.near[centre, rank])
+        customer = centre if rank < 0 else jit.signed(state.near[centre, rank])
         depot = stops[customer].depot
         if not depot or stops[depot].changed:
             continue
-        after, count, feasible = _cut_string(rings, state, customer, count)  # type: ignore[arg-type]
+        after, count, feasible = _cut_string(rings, state, customer, count)
         if feasible and swaps and gap:
             swaps, feasible = False, linked.exchange_tails(rings, gap, after)
         if not feasible:
@@ -197,21 +197,21 @@ def _cut_string(rings: Rings, state: Search, customer: int, count: int) -> tuple
     stops, random = rings.stops, state.random
     length = 1 + jit.below(random, _LENGTH)
     spared = 1 + jit.below(random, _LENGTH) if jit.uniform(random) < _SPARE else 0
-    after = np.int64(stops[customer].previous)
+    after = jit.signed(stops[customer].previous)
     for _ in range(jit.below(random, length + spared)):
         if after <= rings.customers:
-            after = np.int64(stops[after].previous)
+            after = jit.signed(stops[after].previous)
     if spared:
         first = jit.below(random, length)
-        count, feasible = linked.cut(rings, after, first, state.out, count)  # type: ignore[arg-type]
+        count, feasible = linked.cut(rings, after, first, state.out, count)
         if not feasible:
             return 0, count, False
         length -= first
         for _ in range(spared):
             if stops[after].next <= rings.customers:
-                after = np.int64(stops[after].next)
-    count, feasible = linked.cut(rings, after, length, state.out, count)  # type: ignore[arg-type]
-    return after, count, feasible  # type: ignore[return-value]
+                after = jit.signed(stops[after].next)
+    count, feasible = linked.cut(rings, after, length, state.out, count)
+    return after, count, feasible
 
 
 @jit.kernel
@@ -264,8 +264,8 @@ def _near_place(rings: Rings, state: Search, customer: int, least: float) -> int
     # The legs to and from the depot are long, so they pass customers that are near neither end.
     if least > _DEPOT_SHARE * (rings.outward[own, 0] + rings.inward[own, 0]):
         for depot in range(rings.customers + 1, rings.tally[0].end):
-            for after in (np.int64(depot), np.int64(stops[depot].previous)):
-                added = linked.price(rings, customer, after)  # type: ignore[arg-type]
+            for after in (jit.signed(depot), jit.signed(stops[depot].previous)):
+                added = linked.price(rings, customer, after)
                 if added < least and jit.uniform(state.random) > _BLINK:
-                    least, place = added, after  # type: ignore[assignment]
+                    least, place = added, after
     return place
