@@ -16,7 +16,7 @@ EFFORTS_vrptw := $(addprefix sa_ruin:effort=,10 25 60 150 400 1000 2500)
 
 SHIPPED_tsp := blend:trees=100:leaf=5+adaptive
 SHIPPED_vrptw := blend:trees=100:leaf=5+adaptive
-SHIPPED_tsp-effort := blend:trees=50:leaf=10+adaptive
+SHIPPED_tsp-effort := blend:trees=50:leaf=10+conformal --level 0.95
 SHIPPED_vrptw-effort := blend:trees=50:leaf=10+adaptive
 
 models: $(SHIP:%=$(MODELS)/%/model.npz)
@@ -38,7 +38,7 @@ $(MODELS)/tsp/%: LABEL = --algorithms $(CONSTRUCTIONS)
 
 $(MODELS)/vrptw/instances.csv: $(CODE)
 	$(call table,($(generate_vrptw) --families $(TOWNS) --count 2016; \
-	  $(generate_vrptw) --families $(REGIONS) --count 1080 | sed 1d))
+	  $(generate_vrptw) --families $(REGIONS) --count 3240 | sed 1d))
 $(MODELS)/vrptw/%: SOLVE = --repetitions 10
 $(MODELS)/vrptw/%: REFERENCE = sa_ruin:effort=25
 

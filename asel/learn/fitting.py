@@ -14,7 +14,7 @@ from asel.learn import intervals, preprocessing, runtime_calibration, slices, sp
 from asel.learn.dataset import Dataset
 from asel.learn.learner import TrainingPart
 from asel.learn.recipes import Recipe
-from asel.model.choosers import Chooser
+from asel.model.choosers import Blend, Chooser
 from asel.model.encoding import Encoder, Scaler
 from asel.model.model import Model
 from asel.tables import folds
@@ -192,8 +192,11 @@ def _with_gap(model: Model, recipe: Recipe, encoded: _Encoded, options: FitOptio
 def _with_timing(model: Model, recipe: Recipe, encoded: _Encoded, seed: int) -> Model:
     """With the schedule, and the forecast of its seconds, as far as the recipe has them."""
     if recipe.schedules:
-        longest = slices.LONGEST_WITH_FEATURES if model.encoder.features else slices.LONGEST_WITHOUT_FEATURES
-        model = replace(model, scheduler=slices.fit_scheduler(encoded.data.labels, longest, seed))
+        labels = encoded.data.labels
+        is_distrusted = isinstance(model.chooser, Blend) and model.chooser.trust <= 0.5
+        is_fixed = not model.encoder.features or (is_distrusted and slices.long_slices_pay(labels, seed))
+        longest = slices.LONGEST_WITHOUT_FEATURES if is_fixed else slices.LONGEST_WITH_FEATURES
+        model = replace(model, scheduler=slices.fit_scheduler(labels, longest, seed))
     if recipe.schedules or recipe.interval:
         model = replace(model, runtimes=runtime_calibration.fit(model, encoded.raw, encoded.data, seed))
     return model

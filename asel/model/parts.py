@@ -292,7 +292,6 @@ PARTS = {
             "budgets": _array("budgets"),
         },
         added={
-            "plain_budgets": (_optional(_array("budgets")), None),
             "limit_blur": (_NUMBER, 0.7),
             "slice_blur": (_NUMBER, 0.4),
             "uniform_share": (_NUMBER, 0.1),

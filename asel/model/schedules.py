@@ -30,7 +30,6 @@ class Scheduler:
     sample: Ints  # the instances that stand for them all
     limit: float
     budgets: Floats  # the lengths that a slice may have, rising
-    plain_budgets: Floats | None = None  # the same where the features are not trusted
     limit_blur: float = LIMIT_BLUR
     slice_blur: float = 0.4
     uniform_share: float = 0.02  # of the weight, spread over all training instances
@@ -51,8 +50,7 @@ class Scheduler:
         rows, weights = mixed(similar, self.sample, share=(1 - self.uniform_share) * trust)
         seconds, chance = self.seconds[rows], self.chance[rows]
         mains = [pick] if cores == 1 else self._team(seconds, chance, weights, cores, allowed)
-        budgets = self.budgets if trust > 0.5 or self.plain_budgets is None else self.plain_budgets
-        slices = self._slices(mains, left, allowed, budgets, seconds, chance, weights)
+        slices = self._slices(mains, left, allowed, seconds, chance, weights)
         plan = []
         for main, own in zip(mains, slices, strict=True):
             steps = _ordered([*own, (main, left - sum(budget for _, budget in own))], seconds, chance, weights)
@@ -75,13 +73,13 @@ class Scheduler:
         mains: Sequence[int],
         left: float,
         allowed: Bools,
-        budgets: Floats,
         seconds: Floats,
         chance: Floats,
         unsolved: Floats,
     ) -> Plan:
         """Greedily, the slice that most raises the chance of a solution, net of the time that a main solver loses."""
         slices: Plan = [[] for _ in mains]
+        budgets = self.budgets
         # The same as `within`, with the powers taken once. It is (budgets, instances, algorithms).
         slowness = (seconds / self.limit) ** (1 / self.slice_blur)
         scales = (self.limit / budgets) ** (1 / self.slice_blur)

@@ -88,8 +88,35 @@ def test_an_instance_far_from_all_others_gets_the_single_best():
     single_best = np.where(seconds < LIMIT, seconds, 10 * LIMIT).mean(axis=0).argmin()
     selector = fitted(x, seconds, "blend:trees=100")
     assert selector.predict(x[[x[:, 0].argmin(), x[:, 0].argmax()]]).tolist() == ["0", "3"]
-    with pytest.warns(UserWarning, match="unfamiliar|scale"):
+    with pytest.warns(UserWarning, match="unfamiliar|check its unit"):
         assert set(selector.predict([[0.02, 90, -90], [0.98, 90, -90]])) == {str(single_best)}
+
+
+@pytest.mark.filterwarnings("ignore::UserWarning")
+@pytest.mark.parametrize(("useful", "longest_slice"), [(True, 10), (False, 45)])
+def test_only_useless_features_bring_long_slices_and_an_unfamiliar_instance_does_not(useful, longest_slice):
+    # Each solver needs 30 seconds on its own instances, and never solves the other's.
+    x = np.random.default_rng(0).random((200, 2))
+    is_first = x[:, 0] < 0.6 if useful else np.arange(200) < 120
+    selector = fitted(x, np.where(np.column_stack([is_first, ~is_first]), 30, LIMIT))
+
+    [schedule] = selector.schedule([[0.1, 90]])
+
+    assert max([budget for name, budget in schedule if name == "1"], default=0) <= longest_slice
+    assert (finish([schedule], [LIMIT, 30]) < LIMIT) == (not useful)
+
+
+def test_a_chance_gain_does_not_bring_long_slices():
+    # The second solver would rescue three instances, and its slice would cost the first one.
+    seconds = np.array([[1, LIMIT]] * 96 + [[LIMIT, 20]] * 3 + [[90, LIMIT]])
+    x = np.random.default_rng(0).random((100, 2))
+
+    [fixed], [default] = (
+        fitted(x, seconds, learner).schedule(x[:1]) for learner in ("static_schedule", "blend:trees=50+schedule")
+    )
+
+    assert finish([fixed], [90, LIMIT]) == np.inf
+    assert finish([default], [90, LIMIT]) <= LIMIT
 
 
 def test_a_forecast_is_the_distribution_of_the_similar_runs():
