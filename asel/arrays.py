@@ -75,3 +75,7 @@ class Groups:
         start = np.cumsum(count) - count
         lower, upper = ordered[start + (count - 1) // 2], ordered[start + count // 2]
         return np.where(count > 0, (lower + upper) / 2, np.nan)
+
+
+def log_uniform(rng: "np.random.Generator", low: float, high: float) -> float:
+    return float(np.exp(rng.uniform(np.log(low), np.log(high))))

@@ -44,6 +44,8 @@ class Scores(dict[str, Any]):
 
 def to_splits(folds: Any, x: Any, labels: Labels, instances: Instances, *, repeats: int, seed: int) -> list[Split]:
     """The user's folds count the rows of X, and splits those of the labels."""
+    if repeats < 1:
+        raise InputError(f"repeats must be at least 1, not {repeats}")
     if folds is None or isinstance(folds, Integral):
         return splits.stratified(labels, splits.DEFAULT_FOLDS if folds is None else int(folds), repeats, seed)
     if repeats != 1:

@@ -24,12 +24,15 @@ from asel.running import inputs
 from asel.stages import import_
 from asel.tables import runs
 
+_INSTANCE_FLAGS = ("problem", "family", "max_size", "references", "customers")
+
 
 def import_table(args: Namespace) -> None:
+    given = {name: value for name in (*import_.FLAG_NAMES, *_INSTANCE_FLAGS) if (value := getattr(args, name))}
     if args.table == "instances":
+        import_.reject_unused(given, _INSTANCE_FLAGS, "instances")
         _import_instances(args)
     else:
-        given = {name: value for name in import_.FLAG_NAMES if (value := getattr(args, name))}
         cli.write_table(import_.read_table(args.table, args.inputs, given))
 
 
@@ -41,7 +44,7 @@ def _import_instances(args: Namespace) -> None:
         problem="" if args.problem == "none" else args.problem,
         family=args.family,
         references=references,
-        max_size=args.max_size,
+        max_size=args.max_size or math.inf,
         customers=args.customers,
         folder=args.dir,
     )
@@ -61,7 +64,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     group = parser.add_argument_group("instances")
     group.add_argument("--problem", choices=(*problems.MODULES, "none"), help="default: by each file; none is your own")
     group.add_argument("--family", metavar="NAME", help="the family of them all")
-    group.add_argument("--max-size", type=cli.count, default=math.inf, metavar="N", help="leave out larger instances")
+    group.add_argument("--max-size", type=cli.count, metavar="N", help="leave out larger instances")
     group.add_argument("--references", metavar="FILE", help='lines of "name : value", or a CSV of instance, reference')
     group.add_argument(
         "--reference-kind", choices=("optimal", "best_known"), default="optimal", help="default: optimal"

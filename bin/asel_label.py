@@ -40,7 +40,11 @@ def main(argv: Sequence[str] | None = None) -> int:
     parser.add_argument("--complete", action="store_true", help="keep only instances on which every algorithm ran")
     parser.add_argument("--limit", type=cli.positive, metavar="S", help="slower runs are timeouts")
     parser.add_argument(
-        "--par", type=cli.positive, default=10, metavar="K", help="a failure costs K limits (default: 10)"
+        "--par",
+        type=cli.positive,
+        default=labels.PAR,
+        metavar="K",
+        help="a failure costs K limits (default: %(default)s)",
     )
     parser.add_argument(
         "--objective", choices=runs.OBJECTIVES, help="in place of the table's own; mixed senses are kept"

@@ -22,6 +22,10 @@ from asel.stages import train
 
 
 def write_predictions(args: Namespace) -> None:
+    if args.save:
+        files.require_writable(args.save)
+    if args.details:
+        files.require_writable(Path(args.details, "fits.csv"))
     splitting = train.Splitting(
         keep_all=bool(args.save),
         folds=args.folds,

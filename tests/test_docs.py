@@ -108,13 +108,19 @@ def test_the_python_page(checkout):
     assert "gap_high_pct" in done.stdout
 
 
-def test_the_readmes_pipe_prints_what_it_shows(checkout):
-    [pipe] = [block for block in blocks(ROOT / "README.md", "sh") if runnable(block, checkout)]
+def test_the_readme_shows_the_tutorials_study():
+    _, study, _ = blocks(ROOT / "README.md", "sh")
 
-    done = shell(pipe, checkout)
+    assert study == blocks(ROOT / "docs" / "own-solvers.md", "sh")[0].replace(" > answer.txt", "")
 
-    printed = [line for line in (done.stderr + done.stdout).splitlines() if "compiling" not in line]
-    assert printed == blocks(ROOT / "README.md", "text")[0].splitlines()
+
+def test_the_readmes_routing_example_prints_what_it_shows(checkout):
+    *_, command = blocks(ROOT / "README.md", "sh")
+    *_, shown = blocks(ROOT / "README.md", "text")
+
+    said = shell(command, checkout).stderr
+
+    assert re.sub(r"after \S+ s", "", said).endswith(re.sub(r"after \S+ s", "", shown))
 
 
 def anchors(page):

@@ -40,6 +40,8 @@ def read(paths: Sequence[str], flags: Flags) -> Columns:
     readings = [Roles(sheet.read([path], foreign=True), flags.drop) for path in paths or ["-"]]
     source = ", ".join(roles.table.source for roles in readings)
     found = columns.concatenate([_read_table(roles, flags) for roles in readings])
+    if len(readings) > 1 and not any("repetition" in roles.taken for roles in readings):  # as with a file for each seed
+        found = {**found, "repetition": _places_among_seeds(found["instance"], found["algorithm"], found["seed"])}
     names = [name for roles in readings for name in (*roles.table.columns, *roles.text("algorithm").names) if name]
     check_dropped(flags.drop, names, source)
     if flags.solved and not found["status"].isin("ok").any():
@@ -47,7 +49,7 @@ def read(paths: Sequence[str], flags: Flags) -> Columns:
     for roles in readings:
         roles.report()
     absent = {"answer", *runs.MEASUREMENTS}.difference(*(roles.taken for roles in readings))
-    return {name: column for name, column in found.items() if name not in absent}
+    return {name: column for name, column in found.items() if name not in {"seed", *absent}}
 
 
 def _read_table(roles: Roles, flags: Flags) -> Columns:
@@ -101,6 +103,7 @@ def _read_table(roles: Roles, flags: Flags) -> Columns:
         "reference_kind": roles.text("reference_kind")[row],
         "algorithm": algorithm,
         "repetition": _repetitions(roles, instance)[row],
+        "seed": roles.text("seed")[row],
         "status": Text(list(runs.STATUSES), status),
         "value": value,
         "seconds": seconds,
@@ -265,12 +268,15 @@ def _implied_status(words: Text, timed: bool) -> Ints:
 
 
 def _repetitions(roles: Roles, instance: Text) -> Ints:
-    """As given, or else each run's place among its pair's seeds, from 1. A seed that comes twice keeps its number."""
     if "repetition" in roles.taken:
         return roles.table.integers(roles.taken["repetition"][0], default=1)
-    seed = roles.text("seed")
+    return _places_among_seeds(instance, roles.text("algorithm"), roles.text("seed"))
+
+
+def _places_among_seeds(instance: Text, algorithm: Text, seed: Text) -> Ints:
+    """Each run's place among its pair's seeds, from 1. A seed that comes twice keeps its number."""
     seed_rank = np.argsort(np.argsort(seed.names))[seed.codes]
-    pair_start = Groups(instance.codes, roles.text("algorithm").codes).of_row * len(seed.names)
+    pair_start = Groups(instance.codes, algorithm.codes).of_row * len(seed.names)
     distinct, rank = np.unique(pair_start + seed_rank, return_inverse=True)
     return rank - np.searchsorted(distinct, pair_start) + 1
 

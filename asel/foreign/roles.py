@@ -12,6 +12,8 @@ from asel.io.columns import Text
 from asel.io.csv_reader import fold
 from asel.io.sheet import Sheet
 
+_MOST_LISTED = 12
+
 MISSING = ("na", "n/a", "#n/a", "<na>", "nan", "null", "none", "?", "-", "--", "–", "—")
 INFINITE = ("inf", "+inf", "-inf", "infinity", "-infinity")
 _INSTANCE = ("instance", "instances", "instance_id", "instance_name")
@@ -42,9 +44,10 @@ class Flags:
     limit: float | None = None
 
 
-def listed(names: Iterable[str], most: int = 12) -> str:
+def listed(names: Iterable[str]) -> str:
     quoted = [f'"{name[:40]}"' for name in names]
-    return ", ".join(quoted[:most]) + (f" and {len(quoted) - most} more" if len(quoted) > most else "")
+    more = len(quoted) - _MOST_LISTED
+    return ", ".join(quoted[:_MOST_LISTED]) + (f" and {more} more" if more > 0 else "")
 
 
 def matching(names: Iterable[str], globs: Sequence[str]) -> list[str]:

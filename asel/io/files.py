@@ -37,6 +37,16 @@ def opened(path: str | Path, mode: str = "rt", **options: Any) -> Iterator[IO[An
             raise InputError(f"{path}: cannot be unpacked: {error}") from None
 
 
+def require_writable(path: str | Path) -> None:
+    """Before long work whose result goes there."""
+    target = Path(path).absolute()
+    folder = next(each for each in target.parents if each.exists())
+    if target.is_dir():
+        raise InputError(f"{path}: cannot be written: it is a folder")
+    if not (target.exists() or (folder.is_dir() and os.access(folder, os.W_OK))):
+        raise InputError(f"{path}: cannot be written: {folder} is not a folder that may be written to")
+
+
 def write(path: str | Path, content: str | bytes) -> None:
     """Replace `path` in one step, so that a kill or a full disk leaves the old file as it was."""
     data = content.encode() if isinstance(content, str) else content

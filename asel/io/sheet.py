@@ -83,8 +83,7 @@ class Sheet:
         return Text.filled("", len(self))
 
     def text(self, name: str, *, required: bool = False) -> Text:
-        held = self._column(name, required)
-        column = held if isinstance(held, Text) else Text.of(numerals.format_each(held))
+        column = as_text(self._column(name, required))
         if required and "" in column.names:
             self.reject(column.isin(""), f"{name} is empty")
         return column

@@ -15,7 +15,7 @@ from asel.learn import conversion, preprocessing, trust
 from asel.learn.learner import Learner, TrainingPart, from_chooser
 from asel.model import schedules
 from asel.model.choosers import Blend
-from asel.model.model import Progress
+from asel.model.model import Progress, no_progress
 from asel.tables import folds
 from asel.tables.labels import Labels
 
@@ -38,7 +38,7 @@ _MOST_TARGETS = 12  # principal components; a tree's time grows with their numbe
 _TARGET_GRID = 2**16  # a power of two, so that sums of targets are exact
 
 # Shows the trees as they grow. It is no argument, since a learner's arguments are its settings.
-PROGRESS: ContextVar[Progress] = ContextVar("progress", default=lambda steps, total: steps)
+PROGRESS: ContextVar[Progress] = ContextVar("progress", default=no_progress)
 
 
 def blend(part: TrainingPart, seed: int, *, trees: int = 0, leaf: int = 1) -> Blend:

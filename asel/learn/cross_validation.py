@@ -14,7 +14,7 @@ from asel.learn import details, fitting
 from asel.learn.dataset import Dataset
 from asel.learn.fitting import FitOptions
 from asel.learn.recipes import Recipe
-from asel.model.model import Model, Progress
+from asel.model.model import Model, Progress, no_progress
 from asel.running.parallel import Pool
 from asel.tables.folds import Split
 from asel.tables.labels import Labels
@@ -38,7 +38,7 @@ def run(
     pool: Pool,
     *,
     with_details: bool = False,
-    progress: Progress = lambda steps, total: steps,
+    progress: Progress = no_progress,
 ) -> list[SplitResult]:
     """The results are in order of selector, then of split."""
     by_stage_1: dict[str, list[Recipe]] = {}

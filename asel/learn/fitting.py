@@ -28,7 +28,7 @@ class FitOptions:
     """What holds for every selector of a call."""
 
     seed: int = 1
-    level: float = 0.9  # of the gap's interval
+    level: float = 0.9  # of the intervals
     trials: int = 0  # of tuning
     oracle: bool = False  # whether the true winner replaces each pick
     cores: int = 1

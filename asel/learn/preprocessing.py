@@ -7,7 +7,8 @@ import numpy as np
 from asel.arrays import Floats, Ints
 from asel.errors import InputError
 from asel.io.columns import Text
-from asel.model.encoding import LARGEST, Encoder, Linear, Ranks, Scaler, as_text
+from asel.io.sheet import as_text
+from asel.model.encoding import LARGEST, Encoder, Linear, Ranks, Scaler
 from asel.model.novelty import Novelty, place, relative_distance
 from asel.model.predictors import blocks, square_distances
 from asel.tables.features import Features
@@ -34,6 +35,16 @@ def fit_encoder(features: Features, names: Collection[str], *, categorical: bool
             numeric.append(name)
             medians.append(np.median(known) if len(known) else 0.0)
     return Encoder(numeric, np.array(medians), categories)
+
+
+def encoded_as_far_as_possible(features: Features) -> Floats:
+    """Without the columns that have too many categories, which a selector can only have dropped."""
+    names = [
+        name
+        for name, column in features.columns.items()
+        if not isinstance(column, Text) or len(column.compact().names) <= MAX_CATEGORIES
+    ]
+    return fit_encoder(features, names)(features)
 
 
 def unscaled(x: Floats, numeric: int) -> Scaler:

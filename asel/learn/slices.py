@@ -32,7 +32,7 @@ def fit_scheduler(labels: Labels, longest_share: float, seed: int) -> Scheduler:
 def long_slices_pay(labels: Labels, seed: int) -> bool:
     """Whether a fixed schedule solves clearly more than the single best. By chance it always solves a few more."""
     scheduler = fit_scheduler(labels, LONGEST_WITHOUT_FEATURES, seed)
-    main = single_best(labels.loss.mean(axis=0))
+    main = int(single_best(labels.loss.mean(axis=0)))
     plan = scheduler.plan(main, scheduler.limit, allowed=np.ones(len(labels.algorithms), bool))
     finish, chance = finish_times(plan, scheduler.seconds, scheduler.chance)
     gain = chance * (finish <= scheduler.limit) - scheduler.chance[:, main]

@@ -6,8 +6,8 @@ import numpy as np
 
 from asel.arrays import Bools, Floats
 from asel.errors import InputError
-from asel.io import numerals
 from asel.io.columns import Text
+from asel.io.sheet import as_text
 from asel.tables.features import Features
 
 LARGEST = 1e300  # leaves room for sums and differences
@@ -62,10 +62,6 @@ def _numbers(features: Features, name: str) -> Floats:
     if isinstance(column := _column(features, name), Text):
         raise InputError(f'{features.source}: the feature "{name}" holds text, but the model learned from numbers')
     return column
-
-
-def as_text(column: Floats | Text) -> Text:
-    return column if isinstance(column, Text) else Text.of(numerals.format_each(column))
 
 
 @dataclass(frozen=True)

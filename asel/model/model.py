@@ -27,6 +27,10 @@ _TEAM_SHARE = 0.9  # of the weight, for the similar instances; all the others sh
 Progress = Callable[[Iterable[Any], int], Iterable[Any]]  # passes on the steps, given their number
 
 
+def no_progress(steps: Iterable[Any], total: int) -> Iterable[Any]:
+    return steps
+
+
 @dataclass(frozen=True)
 class Decision:
     """What to run on one instance, and why."""
@@ -91,7 +95,7 @@ class Model:
         return np.where(rated, merit.argmax(axis=1), reserve), np.where(rated[:, None], confidence, shares)
 
     def predict(
-        self, features: Features, forced: Ints | None = None, progress: Progress = lambda steps, total: steps
+        self, features: Features, forced: Ints | None = None, progress: Progress = no_progress
     ) -> dict[str, Any]:
         """The predictions table, without repeat and fold. Where `forced` is not -1, it replaces the pick."""
         raw, count = self.encoder(features), len(features)

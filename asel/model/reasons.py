@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from asel.arrays import Bools, Floats
+from asel.io.sheet import as_text
 from asel.model.choosers import Blend, Constant
-from asel.model.encoding import as_text
 from asel.model.model import Decision, Model
 from asel.tables.features import Features
 

@@ -11,9 +11,9 @@ import numpy as np
 from asel.arrays import Bools, Floats
 from asel.errors import InputError
 from asel.io import columns
+from asel.io.sheet import as_text
 from asel.model.choosers import Blend
-from asel.model.encoding import as_text
-from asel.model.model import BUILT_IN_VERSIONS, Model, Progress
+from asel.model.model import BUILT_IN_VERSIONS, Model, Progress, no_progress
 from asel.model.novelty import Novelty
 from asel.tables.features import Features
 
@@ -32,9 +32,7 @@ _TELLING_FEATURES = {  # by which a model is known to use a problem's built-in f
 _EMPTY = "is empty for every instance, unlike in training; check how it was computed"
 
 
-def predict(
-    model: Model, features: Features, progress: Progress = lambda steps, total: steps
-) -> tuple[dict[str, Any], list[str]]:
+def predict(model: Model, features: Features, progress: Progress = no_progress) -> tuple[dict[str, Any], list[str]]:
     """The predictions table, and a warning for each feature that looks wrong.
 
     The table has two more columns: the `trust` in each row's features, and the `validated_trust` of a familiar row.
@@ -71,8 +69,7 @@ def _staleness(model: Model) -> list[str]:
         f"the model learned from version {model.feature_versions.get(problem)} of the built-in {problem} features, and "
         f"this asel computes version {version}; featurize its instances again and retrain it"
         for problem, version in BUILT_IN_VERSIONS.items()
-        if model.feature_versions.get(problem) != version
-        and set(_TELLING_FEATURES[problem]) & set(model.encoder.numeric)
+        if model.feature_versions.get(problem) != version and _TELLING_FEATURES[problem] & set(model.encoder.numeric)
     ]
 
 

@@ -63,7 +63,7 @@ class Problem:
     first_customers: Callable[[Any, int], Any] | None = None
 
     def has_algorithm(self, text: str) -> bool:
-        return re.split("[@:]", text)[0] in self.algorithms
+        return re.split("[@:,]", text)[0] in self.algorithms
 
 
 def get(name: str) -> Problem:

@@ -104,7 +104,7 @@ def inline(function: Function) -> Function:
 
 @functools.cache
 def _let_kernels_call_kernels() -> None:
-    """numba would compile a callee anew for each constant that it is passed: 67 s for all kernels, against 47 s."""
+    """numba would compile a callee anew for each constant that it is passed, which takes 40% longer."""
     from numba import extending, types
 
     class Callee(types.Dispatcher):

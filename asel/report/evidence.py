@@ -139,7 +139,7 @@ class Evidence:
         of_splits = []
         for rows in self._rows_of_splits:
             tested = self.outcomes.instance[rows]
-            train = self.labels[np.setdiff1d(np.arange(len(self.labels)), tested)]
+            train = self.labels[folds.Split(repeat=1, fold=1, test=tested).train(self.labels)]
             rivals = (plans.Plans.fixed(tested, plan) for plan in self._fixed_plans(train))
             of_splits.append([plans.run(rival, self.labels)[0] for rival in rivals])
         losses = np.hstack(of_splits)  # (plans, outcomes in the order of their splits)

@@ -1,4 +1,4 @@
-"""Sections as one self-contained HTML page, or their words and tables as Markdown or LaTeX."""
+"""Sections as one self-contained HTML page, or their tables as Markdown or LaTeX."""
 
 import base64
 import re
@@ -9,7 +9,7 @@ from pathlib import Path
 from asel.io import display, files
 from asel.io.columns import Columns
 from asel.report import figures
-from asel.report.sections import Section
+from asel.report.section import Section
 
 _HEADINGS = {
     "accuracy_sd": "± sd", "gap_mae_pct_sd": "± sd", "train_accuracy": "on training", "f1": "F1", "n_test": "tested",

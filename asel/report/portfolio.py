@@ -105,7 +105,7 @@ def _charts(study: Study, best: str | None) -> Charts:
         "profile": (caption, partial(figures.profile, labels=labels, outcomes=study.outcomes, selector=best))
     }
     if study.features:
-        x = preprocessing.fit_encoder(study.features, study.features.columns)(study.features)
+        x = preprocessing.encoded_as_far_as_possible(study.features)
         if x.shape[1] > 1:
             caption = "Instances with similar features lie close together. Each is marked by the first of its winners."
             caption += left_out + part_shown(figures.MOST_MARKS, len(labels), "instances")

@@ -13,8 +13,6 @@ from asel.report.section import Section, only, paragraphs, part_shown
 from asel.report.study import Study
 from asel.scoring import headroom, metrics
 
-__all__ = ["Section", "sections"]
-
 
 def sections(study: Study) -> list[Section]:
     """The first is the verdict, unless an algorithm always crashed or answered wrongly: that comes before it."""

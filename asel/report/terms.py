@@ -41,10 +41,9 @@ def _loss(labels: Labels) -> str:
         name = loss_name(labels)
         mean = "" if name == "loss" else f"; its mean is known as {name}"
         return f"Loss is the seconds to solve an instance, or a penalty if it is not solved{mean}."
-    if labels.objective in ("min", "max"):
+    if labels.is_relative:
         return _RELATIVE_LOSS
-    is_distance = not np.isnan(labels.penalty).all()  # labels made elsewhere may hold any loss
-    return _ABSOLUTE_LOSS if is_distance else "Loss is the cost that the labels give each run; less is better."
+    return _ABSOLUTE_LOSS if labels.is_distance else "Loss is the cost that the labels give each run; less is better."
 
 
 def conditions(labels: Labels, outcomes: Outcomes | None) -> Section:
@@ -62,7 +61,7 @@ def conditions(labels: Labels, outcomes: Outcomes | None) -> Section:
         said.append(f"On {counted(unsolved, 'instance')} every algorithm failed, so even the oracle pays the penalty.")
     else:
         said.append("Every instance was solved by at least one algorithm.")
-    if labels.objective in ("min", "max"):
+    if labels.is_relative:
         said.append("Where a best value is not positive, loss is relative to the larger in size of the two values.")
     return Section("What was measured", paragraphs(" ".join(said), _testing(labels, outcomes) if outcomes else ""))
 

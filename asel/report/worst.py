@@ -110,7 +110,7 @@ def _result(labels: Labels, own: Outcomes, row: int) -> str:
 
 def _similar(labels: Labels, features: Features, own: Outcomes, rows: Ints) -> Columns:
     """By the distance between the features' ranks. Picks whose training part is not known are left out."""
-    x = preprocessing.fit_encoder(features, features.columns)(features)
+    x = preprocessing.encoded_as_far_as_possible(features)
     labels, found = folds.with_copies(labels, features), []
     for row in rows if x.shape[1] else ():
         tested = own.instance[(own.repeat == own.repeat[row]) & (own.fold == own.fold[row])]

@@ -41,6 +41,10 @@ class Command:
         return any(re.search(r"\{(whole_)?limit\}", word) for words in self.words.values() for word in words)
 
     @functools.cached_property
+    def is_told_its_sense(self) -> bool:
+        return any("{sense}" in word for words in self.words.values() for word in words)
+
+    @functools.cached_property
     def is_told_whole_seconds(self) -> bool:
         return any("{whole_limit}" in word for words in self.words.values() for word in words)
 

@@ -65,6 +65,8 @@ def fingerprint(job: Job, algorithm: str, setup: RunSetup) -> str:
     if command := portfolio.solvers.get(algorithm):
         plans = command.is_told_its_limit and not timed
         settings += [command.fingerprint, portfolio.memory, portfolio.maximize, portfolio.limit if plans else None]
+        if command.is_told_its_sense:
+            settings.append(objective(job.entry, setup).startswith("max"))
     else:
         settings.append(__version__)
     return f"{fingerprints.of_contents(setup.folder, job.entry.path)}-{fingerprints.of_settings(*settings)}"

@@ -143,7 +143,7 @@ def _solver(settings: Any, defaults: dict[str, Any], folder: Path, place: str) -
     settings = defaults | settings
     texts = settings.pop("command")
     by_suffix = texts if isinstance(texts, dict) else {"": texts}
-    words = {suffix.lower(): _split(text, folder, place) for suffix, text in by_suffix.items()}
+    words = {suffix.lower().removeprefix("."): _split(text, folder, place) for suffix, text in by_suffix.items()}
     ok_status = tuple(sorted(settings.pop("ok_status", [0])))
     return Command(words=words, ok_status=ok_status, **settings)
 

@@ -21,6 +21,11 @@ Batch = tuple[list[Row], str | None]
 
 _KEPT_DAYS = 30
 _UNFINISHED = ".part.jsonl"
+_Identity = tuple[str, str | None, int | None, str]
+
+
+def _identity(row: Row) -> _Identity:
+    return row["instance"], row.get("algorithm"), row.get("repetition"), row["fingerprint"]
 
 
 class Journal:
@@ -30,7 +35,8 @@ class Journal:
         self.folder = files.cache_folder("journals")
         self.prefix = f"{table}-{fingerprints.of_settings(Path.cwd())}-"
         self.path = self.folder and self.folder / f"{self.prefix}{time.time_ns()}-{os.getpid()}{_UNFINISHED}"
-        self.superseded: list[Path] = []
+        self.held: set[_Identity] = set()
+        self.read: dict[Path, set[_Identity]] = {}
 
     def earlier(self, asked: Callable[[Row], bool], *, finished: bool) -> Iterator[list[Row]]:
         """The rows of each journal that has one which is `asked` for, the newest first."""
@@ -39,10 +45,11 @@ class Journal:
             with suppress(FileNotFoundError, ValueError):  # just renamed, or garbled by a full disk
                 rows = [row for line in path.read_text().split("\n")[:-1] for row in json.loads(line)]
                 if any(map(asked, rows)):
-                    self.superseded += [path] * all(map(asked, rows))
+                    self.read[path] = set(map(_identity, rows))
                     yield rows
 
     def add(self, rows: list[Row]) -> None:
+        self.held.update(map(_identity, rows))
         if self.path and rows:
             with suppress(OSError), self.path.open("a") as file:  # a full cache disk must not stop the work
                 file.write(json.dumps(rows) + "\n")
@@ -52,8 +59,9 @@ class Journal:
             return
         with suppress(OSError):
             self.path.rename(str(self.path).removesuffix(_UNFINISHED) + ".jsonl")
+            superseded = [path for path, identities in self.read.items() if identities <= self.held]
             for path in self.folder.iterdir():
-                if path in self.superseded or path.stat().st_mtime < time.time() - _KEPT_DAYS * 86_400:
+                if path in superseded or path.stat().st_mtime < time.time() - _KEPT_DAYS * 86_400:
                     path.unlink()
 
 

@@ -27,9 +27,13 @@ def finished(
             stale += _keys(job)[0] in sources[0]
         elif rows[-1]["status"] not in retry:
             kept[number] = rows
-    unasked = _of_unchanged_instances([row for row in table if _key(row) not in asked], planned, setup)
+    unasked = _of_unchanged_instances([row for row in table if _is_other_work(row, asked)], planned, setup)
     _announce([*unasked, *(row for rows in kept.values() for row in rows)], len(planned) - len(kept), stale)
     return kept, unasked
+
+
+def _is_other_work(row: Row, asked: set[Key]) -> bool:
+    return _key(row) not in asked and row["fingerprint"] != jobs.UNREAD
 
 
 def _announce(kept: list[Row], undone: int, stale: int) -> None:

@@ -87,10 +87,9 @@ def measure(labels: Labels, features: Features | None, outcomes: Outcomes | None
 
 def _unit_of_saving(labels: Labels) -> str:
     """Where loss is the distance from the best value, an oracle saves all of it, so that share would say nothing."""
-    if labels.objective in ("min", "max"):
+    if labels.is_relative:
         return "value"
-    is_distance = not np.isnan(labels.penalty).all() or not labels.loss.min(axis=1).any()
-    return "absolute" if is_distance and labels.objective != "time" else "loss"
+    return "absolute" if labels.is_distance else "loss"
 
 
 def contributions(labels: Labels, room: Headroom) -> Columns:

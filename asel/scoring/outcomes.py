@@ -155,7 +155,7 @@ def join(table: sheet.Sheet, labels: Labels) -> Outcomes:
         is_schedule=same_plan.sizes > cores,
         uses_features=_flags_or_missing(table, "uses_features")[main],
         oracle=_flags_or_missing(table, "oracle")[main],
-        relative=labels.objective in ("min", "max"),
+        relative=labels.is_relative,
     )
 
 

@@ -148,8 +148,10 @@ def _performance(runs: Runs) -> tuple[Text, dict[str, Floats]]:
     runs, fault = answers.checked(runs, describe_instances(runs.table, runs.instance))
     status[~fault.isin("")] = _RUN_STATUSES.index("other")
     succeeded = runs.status.isin("ok") & fault.isin("")
+    late = succeeded & (runs.seconds > label.deadlines(runs, runs.limit))
+    status[late] = _RUN_STATUSES.index("timeout")
+    succeeded &= ~late
     if runs.objective == "time":
-        status[succeeded & (runs.seconds > runs.limit)] = _RUN_STATUSES.index("timeout")
         return Text(_RUN_STATUSES, status), {"runtime": np.fmin(runs.seconds, runs.limit)}
     measures = {"value": _imputed(runs, succeeded)}
     if not np.isnan(runs.seconds[succeeded]).any():

@@ -29,11 +29,10 @@ def run_in_order(
     for row in chain(table, *journals):
         if (number := number_of.get(row["instance"])) is not None and _still_valid(row, entries[number], setup):
             kept.setdefault(number, [row])
-    unasked = [
-        row
-        for row in table
-        if row["instance"] not in number_of and row["fingerprint"].endswith(_settings(setup, failed=False))
+    described = [
+        row for row in table if not row["note"] and row["fingerprint"].endswith(_settings(setup, failed=False))
     ]
+    unasked = [row for row in described if row["instance"] not in number_of]
     if resume is not None:
         _log.warning("kept %d finished rows; %d to compute", len(kept) + len(unasked), len(entries) - len(kept))
 
@@ -81,10 +80,10 @@ def _typed_rows(table: sheet.Sheet) -> list[Row]:
 
 
 def _settings(setup: FeatureSetup, *, failed: bool) -> str:
-    """A row that failed holds only under the same limit."""
+    """A row that failed holds only under the same limits."""
     built_in = setup.feature_set and (setup.feature_set, __version__)
     own = [command.fingerprint for command in setup.commands]
-    return fingerprints.of_settings(built_in, own, setup.seed, setup.limit if failed else None)
+    return fingerprints.of_settings(built_in, own, setup.seed, (setup.limit, setup.memory) if failed else None)
 
 
 def _fingerprint(entry: Entry, setup: FeatureSetup, row: Row) -> str:

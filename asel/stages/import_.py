@@ -26,15 +26,15 @@ _SCENARIO_FLAGS = {"runs": ["objective", "limit", "measure"], "features": [], "f
 def read_table(kind: str, paths: Sequence[str], flags: Mapping[str, Any]) -> Columns:
     """Runs, features or folds, from a scenario's folder or from plain tables. `flags` are those given."""
     if len(paths) == 1 and Path(paths[0]).is_dir():
-        _reject_unused(flags, _SCENARIO_FLAGS[kind], f"{kind} from an ASlib scenario")
+        reject_unused(flags, _SCENARIO_FLAGS[kind], f"{kind} from an ASlib scenario")
         return aslib.READERS[kind](paths[0], **flags)
-    _reject_unused(flags, _PLAIN_FLAGS[kind], kind)
+    reject_unused(flags, _PLAIN_FLAGS[kind], kind)
     return PLAIN_READERS[kind](paths, Flags(**flags))
 
 
-def _reject_unused(given: Iterable[str], usable: Sequence[str], subject: str) -> None:
+def reject_unused(given: Iterable[str], usable: Sequence[str], subject: str) -> None:
     if unused := [name for name in given if name not in usable]:
-        raise InputError(f"--{unused[0]} does not apply to {subject}")
+        raise InputError(f"--{unused[0].replace('_', '-')} does not apply to {subject}")
 
 
 def read_references(path: str, kind: str = "optimal") -> dict[str, tuple[float, str]]:

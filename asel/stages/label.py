@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from asel.arrays import Bools, Floats, Groups, Ints, least, ratio
+from asel.errors import InputError
 from asel.io.columns import Text
 from asel.scoring import answers
 from asel.tables import labels
@@ -16,9 +17,11 @@ _OVERSHOOT = 1.02  # a solver that is told to stop at a limit ends a little afte
 
 
 def from_runs(
-    runs: Runs, portfolio: Sequence[str] | None = None, limit: float | None = None, par: float = 10
+    runs: Runs, portfolio: Sequence[str] | None = None, limit: float | None = None, par: float = labels.PAR
 ) -> Labels:
     """A failure costs `par` limits under the objective time. Runs outside the portfolio only improve the reference."""
+    if par < 1:
+        raise InputError(f"--par {par:g} would make a failure cheaper than a success; give at least 1")
     table, timed = runs.table, runs.objective == "time"
     algorithms = portfolio_of(runs, portfolio)
     limits = np.fmin(runs.limit, limit or np.nan)
@@ -28,7 +31,7 @@ def from_runs(
     about = describe_instances(table, runs.instance)
     runs, fault = answers.checked(runs, about)
     believed = fault.isin("")
-    succeeded = runs.status.isin("ok") & believed & ~(runs.seconds > _deadlines(runs, limits))
+    succeeded = runs.status.isin("ok") & believed & ~(runs.seconds > deadlines(runs, limits))
     sign = runs.sign
     cost = np.where(
         runs.status.isin("ok", "timeout") & believed & (not timed), sign[runs.instance.codes] * runs.value, np.nan
@@ -44,7 +47,9 @@ def from_runs(
     grid = labels.grid(table.source, *owners, cure="run it, or leave such instances out with asel-label --complete")
 
     if timed:
-        success_loss, penalty, scale = runs.seconds[rows], par * limits[rows], np.zeros(len(grid))
+        # Where an instance's limits differ, a failure under a short one must not beat a success under a long one.
+        penalty = par * _greatest(limits[rows], instance, len(grid))[instance]
+        success_loss, scale = runs.seconds[rows], np.zeros(len(grid))
     else:
         success_loss, penalty, scale = _quality_losses(runs, instance, np.where(succeeded, cost, np.nan))
     loss = cells.mean(np.where(succeeded, success_loss, penalty))[grid]
@@ -111,7 +116,7 @@ def _either(condition: Bools, then: Text, otherwise: Text) -> Text:
     return Text.of([*then.names, *otherwise.names])[codes]
 
 
-def _deadlines(runs: Runs, limits: Floats) -> Floats:
+def deadlines(runs: Runs, limits: Floats) -> Floats:
     """The most seconds that each run may have taken. An anytime solver's value at its limit comes a little late."""
     if runs.objective == "time":
         return limits

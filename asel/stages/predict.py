@@ -13,7 +13,7 @@ from asel.io import columns
 from asel.io.columns import Row
 from asel.io.display import number
 from asel.model import reasons, screening, within
-from asel.model.model import Model, Progress
+from asel.model.model import Model, Progress, no_progress
 from asel.tables.features import Features
 
 _MOST_ADVISED = 10
@@ -21,7 +21,7 @@ _MOST_RATED = 8  # algorithms
 
 
 def picks(
-    model: Model, features: Features, within_pct: float | None, progress: Progress = lambda steps, total: steps
+    model: Model, features: Features, within_pct: float | None, progress: Progress = no_progress
 ) -> tuple[dict[str, Any], list[str]]:
     """The table and the warnings of `screening.predict`. With `within_pct`, the table has that as a column too."""
     if within_pct is None:

@@ -10,6 +10,7 @@ from asel import problems
 from asel.errors import InputError
 from asel.io import files
 from asel.report import page, sections, study
+from asel.report.section import Section
 from asel.report.study import Drawing, Wanted
 from asel.running import inputs
 
@@ -20,7 +21,7 @@ _CLEAREST_SIZE = 120
 @dataclass(frozen=True)
 class Report:
     title: str
-    sections: list[sections.Section]
+    sections: list[Section]
     summary: list[str]  # any warnings, what was left out, and then the verdict's headline
 
     def text(self, style: str) -> str:

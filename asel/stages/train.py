@@ -1,7 +1,8 @@
 """asel-train: from labels and features to predictions or a model."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
@@ -12,7 +13,6 @@ from asel.learn import blend, cross_validation, dataset, details, recipes, split
 from asel.learn.dataset import Dataset
 from asel.learn.fitting import FitOptions
 from asel.learn.recipes import Recipe
-from asel.model import encoding
 from asel.model.model import Model, Progress
 from asel.report import verdict
 from asel.running.parallel import Pool
@@ -65,12 +65,13 @@ def run(
     labelled = labels.parse(table)
     described = features.read(feature_files) if feature_files else features.without_columns(labelled.instances)
     data = dataset.join(labelled, described, drop)
+    column = partial(_column, table=table, described=described.of(data.labels.instances))  # dropped features too
     if splitting.group:
-        data = data.grouped_by(_column(splitting.group, table, data))
+        data = data.grouped_by(column(splitting.group))
 
     chosen = recipes.parse_all(selectors, labelled.objective)
     _check(chosen, splitting, options)
-    parts = _splits(splitting, table, data, options.seed)
+    parts = _splits(splitting, column, data, options.seed)
     blend.PROGRESS.set(progress)
     # First, so that its memory is free again for the model.
     outlook = _outlook(chosen[0], data, options, pool, progress) if splitting.keep_all else ""
@@ -138,27 +139,27 @@ def _check(chosen: Sequence[Recipe], splitting: Splitting, options: FitOptions) 
         raise InputError(f"--tune finds nothing to tune in {names}; leave it out, or choose a classifier")
 
 
-def _splits(splitting: Splitting, table: Sheet, data: Dataset, seed: int) -> list[folds.Split]:
+def _splits(splitting: Splitting, column: Callable[[str], columns.Text], data: Dataset, seed: int) -> list[folds.Split]:
     if splitting.keep_all:
         return [folds.NOTHING_HELD_OUT]
     if splitting.splits_file:
         return folds.read(splitting.splits_file, data.labels)
     if splitting.leave_out:
-        return splits.leave_out(data.labels, _column(splitting.leave_out, table, data))
+        return splits.leave_out(data.labels, column(splitting.leave_out))
     if splitting.fraction:
         return splits.holdout(data.labels, splitting.fraction, splitting.repeats, seed)
     return splits.stratified(data.labels, splitting.folds or splits.DEFAULT_FOLDS, splitting.repeats, seed)
 
 
-def _column(name: str, table: Sheet, data: Dataset) -> columns.Text:
+def _column(name: str, table: Sheet, described: features.Features) -> columns.Text:
     """Each instance's cell in a column of the labels table or the features. `none` is empty for all."""
     if table.has(name):
         instance, cells = table.text("instance"), table.text(name)
         of_instance = cells[runs.per_instance(table, instance, name, cells.codes, ~cells.isin(""))]
-        in_order_of_data = columns.Text.of(data.labels.instances).positions(instance.names)
+        in_order_of_data = columns.Text.of(described.instances).positions(instance.names)
         return of_instance[in_order_of_data]
-    if found := data.features.find(name):
-        return encoding.as_text(data.features.columns[found])
+    if found := described.find(name):
+        return sheet.as_text(described.columns[found])
     if name != "none":
         raise InputError(f'{table.source}: has no column "{name}", and nor do the features')
-    return columns.Text.filled("", len(data.labels))
+    return columns.Text.filled("", len(described))

@@ -19,6 +19,7 @@ COLUMNS = (
     "reference", "reference_kind", "gap_pct", "regret", "loss", "penalty", "is_best", "crashes", "note",
     "wrong",
 )  # fmt: skip
+PAR = 10  # the limits that a failure costs under the objective time
 _MATRICES = ("limit", "runs", "ok_runs", "seconds", "gap_pct", "loss", "penalty", "is_best")
 
 
@@ -42,7 +43,7 @@ class Labels:
     source: str = "labels"
     warnings: tuple[str, ...] = ()  # about algorithms that always crashed or gave wrong answers
     copies: Ints | None = None  # a number that instances with identical features and results share, where that is known
-    # The other columns, as matrices. They are written for people to audit, and no later stage reads them back.
+    # The other columns, as matrices. Only labels that were made from runs have them.
     audit: dict[str, Floats | Text] = field(default_factory=dict)
 
     def __len__(self) -> int:
@@ -59,6 +60,15 @@ class Labels:
     def winner(self) -> Ints:
         """The first best algorithm in portfolio order, or -1 where none succeeded."""
         return np.where(self.is_best.any(axis=1), self.is_best.argmax(axis=1), -1)
+
+    @property
+    def is_relative(self) -> bool:
+        return self.objective in ("min", "max")
+
+    @property
+    def is_distance(self) -> bool:
+        """Whether a loss is the distance from the instance's best value. Labels made elsewhere may hold any loss."""
+        return self.objective != "time" and not (np.isnan(self.penalty).all() and self.loss.min(axis=1).any())
 
     @property
     def success_rate(self) -> Floats:
@@ -106,7 +116,7 @@ def parse(table: sheet.Sheet) -> Labels:
     limit, penalty = table.numbers("limit"), table.numbers("penalty")
     if objective == "time":
         table.reject(~(limit > 0), "the objective time needs a limit")
-        penalty = np.where(np.isnan(penalty), 10 * limit, penalty)
+        penalty = np.where(np.isnan(penalty), PAR * limit, penalty)
     run_counts = np.maximum(table.integers("runs", default=1), 1)[rows].astype(float)
     ok_runs = table.numbers("ok_runs")[rows]
     implied_ok_runs = np.where(loss >= penalty[rows], 0, run_counts)

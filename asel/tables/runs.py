@@ -49,8 +49,8 @@ class Runs:
     limit: Floats
 
 
-def read(paths: Sequence[str | Path], objective: str | None = None) -> Runs:
-    return parse(read_table(paths), objective)
+def read(paths: Sequence[str | Path]) -> Runs:
+    return parse(read_table(paths))
 
 
 def read_table(paths: Sequence[str | Path]) -> sheet.Sheet:

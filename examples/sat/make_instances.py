@@ -7,7 +7,8 @@ from pathlib import Path
 
 
 def random_3sat(variables):
-    triples = (random.sample(range(1, variables + 1), 3) for _ in range(round(4.26 * variables)))
+    """With so many clauses it is nearly always unsatisfiable."""
+    triples = (random.sample(range(1, variables + 1), 3) for _ in range(round(4.6 * variables)))
     return [[random.choice([-1, 1]) * variable for variable in triple] for triple in triples]
 
 
@@ -16,7 +17,8 @@ def ordering(size):
     below = {pair: number for number, pair in enumerate(permutations(range(size), 2), 1)}
     clauses = [[-below[a, b], -below[b, a]] for a, b in combinations(range(size), 2)]
     clauses += [[-below[a, b], -below[b, c], below[a, c]] for a, b, c in permutations(range(size), 3)]
-    return clauses + [[below[a, b] for a in range(size) if a != b] for b in range(size)]
+    clauses += [[below[a, b] for a in range(size) if a != b] for b in range(size)]
+    return random.sample(clauses, len(clauses))
 
 
 def dimacs(clauses):
@@ -25,8 +27,8 @@ def dimacs(clauses):
 
 
 random.seed(1)
-for number in range(10):
-    for family, clauses in {"random": random_3sat(100 + 8 * number), "ordering": ordering(6 + number)}.items():
+for number in range(16):
+    for family, clauses in {"random": random_3sat(200 + number), "ordering": ordering(14 + number // 4)}.items():
         Path("cnf", family).mkdir(parents=True, exist_ok=True)
         Path("cnf", family, f"{number}.cnf").write_text(dimacs(clauses))
-Path("new.cnf.xz").write_bytes(lzma.compress(dimacs(ordering(17)).encode()))
+Path("new.cnf.xz").write_bytes(lzma.compress(dimacs(random_3sat(208)).encode()))

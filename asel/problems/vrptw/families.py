@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 from numpy.random import Generator
 
-from asel.arrays import Floats
+from asel.arrays import Floats, log_uniform
 from asel.problems import Family
 from asel.problems.vrptw import start
 from asel.problems.vrptw.instance import Instance, build
@@ -18,10 +18,6 @@ def _places(rng: Generator, n: int, *, side: float, per_cluster: float, clustere
     near = centres[rng.integers(len(centres), size=n)] + rng.normal(0, rng.uniform(2, 6), (n, 2))
     customers = np.where(rng.random((n, 1)) < clustered_share, near, rng.uniform(0, side, (n, 2)))
     return np.vstack([rng.uniform(0.35, 0.65, 2) * side, customers]).round().clip(0)
-
-
-def _log_uniform(rng: Generator, low: float, high: float) -> float:
-    return float(np.exp(rng.uniform(np.log(low), np.log(high))))
 
 
 def _demands(rng: Generator, n: int) -> Floats:
@@ -45,8 +41,8 @@ def solomon_like(rng: Generator, n: int, *, clustered_share: float, long: bool) 
 
 def homberger_like(rng: Generator, n: int, *, clustered_share: float, long: bool) -> Instance:
     """A region. The day grows with its side, but services and windows do not, so capacity ends most routes."""
-    side = _log_uniform(rng, 100, 650)
-    points = _places(rng, n, side=side, per_cluster=_log_uniform(rng, 2, 20), clustered_share=clustered_share)
+    side = log_uniform(rng, 100, 650)
+    points = _places(rng, n, side=side, per_cluster=log_uniform(rng, 2, 20), clustered_share=clustered_share)
     is_clustered = clustered_share == 1
     has_long_service = rng.random() < (0.8 if is_clustered else 0.05)
     service = round(rng.uniform(60, 100) if has_long_service else rng.uniform(5, 15))
@@ -55,7 +51,7 @@ def homberger_like(rng: Generator, n: int, *, clustered_share: float, long: bool
     demand = _demands(rng, n)
     horizon = per_route * service + crossings * side
     open_day = _open_day(points, demand, service=service, capacity=demand.mean() * per_route, horizon=horizon)
-    vehicles = round(n * _log_uniform(rng, 0.2, 1.5))
+    vehicles = round(n * log_uniform(rng, 0.2, 1.5))
     return _with_windows(rng, open_day, is_clustered=is_clustered, narrowest=0.004, vehicles=vehicles)
 
 
@@ -88,7 +84,7 @@ def _with_windows(
         for route in start.insert_all(open_day).routes():
             legs = nodes.distance[[0, *route[:-1]], route]
             centre[route] = np.cumsum(legs + service) - service
-    width = horizon * _log_uniform(rng, narrowest, 0.65)
+    width = horizon * log_uniform(rng, narrowest, 0.65)
     widths = width * np.abs(rng.normal(1, rng.choice([0, 0.25, 0.5]), n + 1))
     windowed = rng.random(n + 1) < rng.choice([0.25, 0.5, 0.75, 1, 1, 1, 1])
     ready = np.where(windowed, np.floor(np.minimum(centre - widths / 2, latest - widths).clip(0)), 0)
