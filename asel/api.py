@@ -51,7 +51,14 @@ def featurize(instance: object, feature_set: str = "all", seed: int = 1) -> dict
     """The instance's features by name; the set "paper" gives only the paper's.
 
     If some algorithms would skip the instance, the key "inapplicable" names them, so that no model picks one.
+    The set "text" describes any file, and takes its path as the instance.
     """
+    if feature_set == "text":
+        from asel.running import describing
+        from asel.tables import instances
+
+        row = describing.compute(instances.of_file(str(instance)), describing.FeatureSetup("text"))
+        return {name: value for name, value in row.items() if name != "feature_seconds"}
     problem = _problem_of(instance)
     found = lookup(problem.feature_sets, feature_set, "feature set")(instance, seed)
     skipping = " ".join(problem.inapplicable(instance))

@@ -11,11 +11,11 @@ from asel.arrays import Ints
 from asel.errors import InputError, lookup
 from asel.frames import Instances
 from asel.io import sheet
-from asel.io.columns import Columns, Row, Text
+from asel.io.columns import Columns, Row, Text, to_rows
 from asel.learn import splits
 from asel.learn.dataset import Dataset
 from asel.report import verdict
-from asel.scoring import headroom, metrics, outcomes
+from asel.scoring import headroom, metrics, outcomes, subsets
 from asel.tables.folds import Split, checked, group_numbers, parse
 from asel.tables.labels import Labels
 
@@ -35,10 +35,15 @@ class Scores(dict[str, Any]):
         [standing] = verdict.standings(scored, data.labels, data.features)
         self.picks = instances.results(predictions)
         self.p, self.interval = float(standing.p), (standing.low, standing.high)
-        self.verdict = " ".join(verdict.in_words([standing], headroom.measure(data.labels, data.features, scored)))
+        self._room = headroom.measure(data.labels, data.features, scored)
+        self.verdict = " ".join(verdict.in_words([standing], self._room))
 
     def by(self, view: str) -> list[Row]:
-        """The rows of asel-evaluate --by split, family, instance, algorithm or confusion."""
+        """The rows of asel-evaluate --by."""
+        if view == "subset":
+            return to_rows(subsets.best_of_each_size(self._labels))
+        if view == "portfolio":
+            return to_rows(headroom.contributions(self._labels, self._room))
         return self._instances.results(lookup(metrics.VIEWS, view, "view")(self._outcomes, self._labels))
 
 

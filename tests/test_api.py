@@ -20,7 +20,7 @@ from sklearn.svm import LinearSVC
 from sklearn.tree import DecisionTreeClassifier
 
 import asel
-from support import CASES, rows, run, table
+from support import CASES, rows, run, table, write
 
 
 @pytest.fixture(scope="module")
@@ -348,3 +348,19 @@ def test_runtimes_are_forecast_for_each_instance():
     assert min(row["solve_chance"] for row in forecasts) > 0.9
     with pytest.raises(asel.InputError, match="forecasts no runtimes"):
         asel.Selector("tree").fit(x, y).predict_runtime(x)
+
+
+def test_the_views_of_the_portfolio():
+    scores = asel.Selector("tree", "min-abs").cross_validate([[0], [1]] * 5, {"a": [0, 4] * 5, "b": [2, 0] * 5})
+
+    assert [(row["algorithms"], row["loss"]) for row in scores.by("subset")] == [("b", 1), ("a b", 0)]
+    assert {row["algorithm"]: row["marginal"] for row in scores.by("portfolio")} == {"a": 1, "b": 2}
+    with pytest.raises(asel.InputError, match="at least 1"):
+        asel.Selector("tree").cross_validate([[0], [1]] * 5, [[1, 2], [2, 1]] * 5, repeats=0)
+
+
+def test_text_features_are_those_of_the_script(tmp_path):
+    path = write(tmp_path / "a.cnf", "p cnf 2 2\n1 -2 0\n2 0\n")
+    [row] = table("featurize", path, "--set", "text")
+
+    assert asel.featurize(path, "text") == {name: float(cell) for name, cell in row.items() if name.startswith("text_")}

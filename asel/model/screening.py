@@ -29,6 +29,7 @@ _TELLING_FEATURES = {  # by which a model is known to use a problem's built-in f
     "tsp": {"mst_weight", "triangle_violation_rate", "tree_cv"},
     "vrptw": {"overlap_mean", "demand_total_over_capacity", "start_edge"},
 }
+CHECK_UNIT = "check its unit"
 _EMPTY = "is empty for every instance, unlike in training; check how it was computed"
 
 
@@ -101,7 +102,7 @@ def _numeric_faults(model: Model, novelty: Novelty, features: Features) -> dict[
     alike = sample[novelty.nearest(raw[:: 1 + len(raw) // _MOST_COMPARED], ignored=[*faults, *suspects])]
     for column, (size, usual) in suspects.items():
         if not size / _NEAR < np.median(np.abs(alike[:, column])) < size * _NEAR:
-            faults[column] = f"is about {size:.3g} in size, but was about {usual:.3g} in training; check its unit"
+            faults[column] = f"is about {size:.3g} in size, but was about {usual:.3g} in training; {CHECK_UNIT}"
     return faults
 
 

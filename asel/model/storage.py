@@ -55,8 +55,8 @@ def _flatten(value: Any, name: str, arrays: Arrays) -> Any:
     if isinstance(value, dict):
         return {"dict": flatten_each(value)}
     if tag := TAGS.get(type(value)):
-        fields, added = ({key: getattr(value, key) for key in keys} for keys in (PARTS[tag].fields, PARTS[tag].added))
-        return {"class": tag, "dict": flatten_each(fields), "added": flatten_each(added)}
+        fields = {key: getattr(value, key) for key in (*PARTS[tag].fields, *PARTS[tag].added)}
+        return {"class": tag, "dict": flatten_each(fields)}
     if value is None or isinstance(value, str | int | float | np.generic):
         return value.item() if isinstance(value, np.generic) else value
     raise InputError("a selector around your own estimator cannot be saved, since loading it would run code")
@@ -119,8 +119,8 @@ def _rebuild(value: Any, arrays: Arrays, depth: int) -> Any:
             return [_rebuild(item, arrays, depth + 1) for item in value]
         case {"array": str(name)} if name in arrays:
             return arrays.pop(name)  # one array named many times would get round the size limit
-        case {"class": str(tag), "dict": dict(fields)} if tag in PARTS and isinstance(value.get("added", {}), dict):
-            return _build(PARTS[tag], fields | value.get("added", {}), arrays, depth + 1)
+        case {"class": str(tag), "dict": dict(fields)} if tag in PARTS:
+            return _build(PARTS[tag], fields, arrays, depth + 1)
         case {"dict": dict(items)} if "class" not in value:
             return {key: _rebuild(item, arrays, depth + 1) for key, item in items.items()}
         case dict():

@@ -72,7 +72,7 @@ def comparison(study: Study, outcomes: Outcomes, views: Views, ranked: list[Stan
     if drawn := [each for each in ranked if each.selector != "single_best" and not np.isnan(each.gap_closed)]:
         caption = "How much of the gap between the single best and the oracle each selector closes."
         charts["selectors"] = caption, partial(figures.gap_closed, ranked=drawn)
-    notes = [f"{each.selector} uses {each.cores} cores." for each in ranked if each.cores > 1]
+    notes = [_cores(each) for each in ranked if each.cores > 1]
     notes += [f"{each.selector} is no evidence: {each.objection}." for each in ranked if each.is_doubted]
     meanings = [_MEANINGS[name] for name in table if name in _MEANINGS and not np.isnan(table[name]).all()]
     order = Text.of(each.selector for each in ranked).positions(table["selector"].tolist())
@@ -82,6 +82,12 @@ def comparison(study: Study, outcomes: Outcomes, views: Views, ranked: list[Stan
         charts=charts,
         tables=[only(table, list(table), order)],
     )
+
+
+def _cores(standing: Standing) -> str:
+    if standing.selector == "single_best":
+        return f"The row single_best is not the single best here, but the best fixed {standing.cores} algorithms."
+    return f"{standing.selector} uses {standing.cores} cores."
 
 
 def _scores(study: Study, outcomes: Outcomes, by_selector: Columns) -> Columns:

@@ -7,6 +7,7 @@ import os
 import re
 import shutil
 import tempfile
+from codecs import BOM_UTF8
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
@@ -104,7 +105,7 @@ def require_built_in(entry: Entry) -> None:
     if entry.problem not in problems.MODULES:
         raise InputError(
             f"{entry.path}: is not a TSPLIB, Solomon or VRPLIB file by its name or its first lines; "
-            "for a problem of your own use --portfolio or --command, or featurize with --set text"
+            "for a problem of your own use --portfolio, or solve with --command and featurize with --set text"
         )
 
 
@@ -150,7 +151,8 @@ def plain_file(
 ) -> Iterator[tuple[str, str]]:
     """The path of the instance, unpacked and without what the pattern `omit` matches, and the folder to run in."""
     source, name = Path(folder, entry.path), files.unpacked_name(entry.path)
-    needs_copy = files.is_compressed(source) or (omit is not None and _matches(entry, folder, omit))
+    has_omissions = omit is not None and _matches(entry, folder, omit)
+    needs_copy = files.is_compressed(source) or has_omissions or _has_byte_order_mark(source)
     if not (needs_copy or scratch):
         # A file called -rf must not reach the program as an option.
         yield f"./{entry.path}" if entry.path.startswith("-") else entry.path, folder
@@ -165,16 +167,23 @@ def plain_file(
         yield (target.name, temporary) if scratch else (str(target), folder)
 
 
+def _has_byte_order_mark(path: Path) -> bool:
+    """Solvers take it for a part of the first word, and some then solve another problem in silence."""
+    with suppress(OSError), path.open("rb") as file:
+        return file.read(len(BOM_UTF8)) == BOM_UTF8
+    return False
+
+
 def _copy(source: Path, target: Path, omit: str | None) -> None:
     with files.opened(source, "rb") as original, target.open("wb") as copy:
-        if omit is not None:
-            copy.write(re.sub(omit.encode(), b"", original.read(_HEAD_BYTES), flags=re.MULTILINE))
+        head = original.read(_HEAD_BYTES).removeprefix(BOM_UTF8)
+        copy.write(head if omit is None else re.sub(omit.encode(), b"", head, flags=re.MULTILINE))
         shutil.copyfileobj(original, copy)
 
 
 def contains(path: Path, pattern: str) -> bool:
     """Anywhere in a plain file, however large."""
-    if not path.stat().st_size:
-        return False
+    if not path.stat().st_size:  # which cannot be mapped
+        return re.search(pattern, "") is not None
     with path.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as content:
         return re.search(pattern.encode(), content, re.MULTILINE) is not None

@@ -115,6 +115,8 @@ def load(source: str | None, *, needs_solvers: bool = True) -> Portfolio:
         return Portfolio()
     shipped = {file.stem: file for file in SHIPPED.glob("*.toml")}
     path = shipped[source] if source in shipped and not Path(source).is_file() else Path(source)
+    if not path.exists():
+        raise InputError(f"{source}: No such file, nor one of the shipped portfolios {' and '.join(sorted(shipped))}")
     try:
         given = _checked(tomllib.loads(path.read_text("utf-8-sig")), _KEYS, source)
     except (tomllib.TOMLDecodeError, UnicodeDecodeError) as error:

@@ -72,7 +72,7 @@ class Race:
             name, result = self._wait()
             if name != _PLANNING:
                 row = self._finish(name, result)
-                if row["status"] == "ok":
+                if _is_answer(row):
                     self.succeeded.add(name)
                     yield row
             elif isinstance(result, worker.DiedError):
@@ -118,10 +118,15 @@ class Race:
         assert core.attempt
         row: Row = result if isinstance(result, dict) else {"status": "crash", "seconds": 0.0, "note": str(result)}
         self.in_vain[algorithm] = core.attempt.limit if row["status"] == "timeout" else math.inf
-        core.seconds_left = 0 if row["status"] == "ok" else core.seconds_left - row["seconds"]
+        core.seconds_left = 0 if _is_answer(row) else core.seconds_left - row["seconds"]
         core.attempt = None
         _log.warning("%s: %s", algorithm, _in_words(row))
         return row | {"algorithm": algorithm}
+
+
+def _is_answer(row: Row) -> bool:
+    """A solution, or the solver's word that there is none."""
+    return row["status"] == "ok" or row.get("answer", "").lower() == "infeasible"
 
 
 def _make(what: Attempt) -> Row:

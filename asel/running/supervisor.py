@@ -44,7 +44,8 @@ class Execution:
     errors: bytes = b""
 
     def describe_exit(self) -> str:
-        return f"{processes.describe_exit(self.exit_status)}: {commands.last_line(self.errors)[:200]}".rstrip(": ")
+        said = commands.last_line(self.errors) or commands.last_line(self.output)
+        return f"{processes.describe_exit(self.exit_status)}: {said[:200]}".rstrip(": ")
 
 
 def run(words: Sequence[str], folder: str, limits: Limits) -> Execution:

@@ -17,6 +17,7 @@ from asel.model.model import Model, Progress, no_progress
 from asel.tables.features import Features
 
 _MOST_ADVISED = 10
+_MUCH_TRUST = 0.75  # from here on, leaning on the choice without features seldom changes a pick
 _MOST_RATED = 8  # algorithms
 
 
@@ -63,7 +64,7 @@ def advice(predictions: columns.Columns, explained: Mapping[str, list[str]] | No
             lines += [f"  {sentence}" for sentence in explained[name]]
     if len(instance.names) > _MOST_ADVISED:
         lines.append(f"and {len(instance.names) - _MOST_ADVISED} more")
-    if is_for_best and (trust := shown[0]["validated_trust"]) < 1:
+    if is_for_best and (trust := shown[0]["validated_trust"]) < _MUCH_TRUST:
         lines.append(f"The features showed {'little' if trust else 'no'} gain in training, so {_leaning(trust)}.")
     lines += [f"warning: {warning}" for warning in (out_of_reach(predictions), unfamiliar(predictions)) if warning]
     return "\n".join(lines)

@@ -14,7 +14,7 @@ from asel import problems, seeds
 from asel.errors import InputError
 from asel.io import columns, sheet
 from asel.io.columns import Row
-from asel.model import storage, teams, within
+from asel.model import screening, storage, teams, within
 from asel.model.model import Model
 from asel.running import describing, forks, inputs, jobs, processes, worker
 from asel.running.describing import FeatureSetup
@@ -67,6 +67,14 @@ def answer(
     usable = [name for name in model.algorithms if name not in portfolio.absent]
     if not usable:
         raise InputError(f"{model_name}: none of its solvers is installed: {', '.join(model.algorithms)}")
+    known = portfolio.solvers.__contains__ if portfolio.solvers else problems.get(entry.problem).has_algorithm
+    if unknown := [name for name in usable if not known(name)]:
+        lack = (
+            f"{portfolio.source} does not define"
+            if portfolio.solvers
+            else f"is not built in for a {entry.problem} file"
+        )
+        raise InputError(f'{model_name}: chooses among algorithms such as "{unknown[0]}", which {lack}')
     jobs.check_algorithms(usable, [entry], portfolio)
     model = replace(model, limit=portfolio.limit, cores=min(cores or model.cores, len(usable)))
     with processes.ending_tidily():
@@ -103,9 +111,12 @@ def _best(successes: list[Row], objective: str, model: Model) -> Row | None:
     """A tie goes to the algorithm that was better in training, so that it does not depend on which ended first."""
     sign = -1 if objective.startswith("max") else 1
     place = {name: number for number, name in enumerate(_ranked(model))}
-    return min(
-        successes, key=lambda row: (sign * row["value"], place.get(row["algorithm"], 0), row["algorithm"]), default=None
-    )
+
+    def rank(row: Row) -> tuple[float, int, str]:
+        cost = sign * row["value"] if row["status"] == "ok" else math.inf
+        return cost, place.get(row["algorithm"], 0), row["algorithm"]
+
+    return min(successes, key=rank, default=None)
 
 
 def _ranked(model: Model) -> list[str]:
@@ -132,6 +143,8 @@ def _plan(entry: Entry, model: Model, portfolio: Portfolio, within_pct: float | 
     table, warnings = predict.picks(model, described, within_pct)
     if row.get("note"):
         warnings = []  # which would only say of each feature that it is empty
+    elif portfolio.features is None:
+        warnings = [warning for warning in warnings if not warning.endswith(screening.CHECK_UNIT)]  # the units are ours
     for line in [*predict.advice(table).splitlines(), *(f"warning: {warning}" for warning in warnings)]:
         _log.warning("%s", line)
     picks = predictions.picks_of(sheet.of_columns("the model", table))

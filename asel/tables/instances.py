@@ -40,6 +40,8 @@ def is_table(path: str) -> bool:
 
 
 def of_file(path: str) -> Entry:
+    if path == "-" or re.match(r"/dev/(stdin|fd/)|/proc/self/", path) or Path(path).is_fifo():
+        raise InputError(f"{path}: is a stream, and an instance is read more than once; save it as a file")
     Path(path).stat()  # a missing file is reported before any work
     return Entry(instance=files.unpacked_name(path).stem.strip(), path=path)
 

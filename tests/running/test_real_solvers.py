@@ -57,6 +57,7 @@ def mps(header, costs=(5, 4), limits=((6, 4, 24), (1, 2, 6)), *, upper=9, consta
 CONTRADICTION = "x + y <= 1\n x + y >= 2"
 MODELS = {  # the text, its sense and the outcome
     "a b.lp": (lp("\\ a comment\n\nMaximize", "5 x + 4 y"), "max", 20),
+    "marked.lp": (lp("\ufeffMaximize", "5 x + 4 y"), "max", 20),
     "packed.lp.gz": (gzip.compress(lp("MAXIMIZE", "5 x + 4 y").encode()), "max", 20),
     "negative.lp": (lp("Minimize", "- 5 x - 4 y"), "min", -20),
     "zero.lp": (lp("Minimize", "5 x + 4 y"), "min", 0),
@@ -101,6 +102,19 @@ def test_a_constant_in_the_objective_is_counted_or_the_file_is_refused(tmp_path,
     assert {name: str(outcome(row)) in ("crash", "skipped") or outcome(row) for name, row in found.items()} == {
         name: True if name in refused else -13 for name in ("last", "first", "rhs")
     }
+
+
+@each_solver(MIP)
+def test_a_file_that_a_solver_would_take_for_another_problem_gives_no_value(tmp_path, solver):
+    files = {"pulp.mps": "*SENSE:Maximize\n" + mps(""), "junk.lp": "hello\n", "empty.lp": ""}
+
+    found = solve(tmp_path, files, "mip", solver, "--limit", 60)
+
+    assert (found["pulp"]["objective"], outcome(found["pulp"])) == (
+        "max",
+        20 if solver in ("cbc", "glpk") else "skipped",
+    )
+    assert found["junk"]["value"] == found["empty"]["value"] == ""
 
 
 def market_split(sign, suffix):

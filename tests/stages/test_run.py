@@ -119,6 +119,13 @@ def test_refusals(study):
     assert "--portfolio" in refusal("run", study[0] / "solver.sh", *study[1][2:])
     assert "bad_point.tsp:" in refusal("run", CASES / "bad_point.tsp")
     assert "No such file" in refusal("run", "absent.tsp")
+    assert "is not built in for a tsp file" in refusal("run", CASES / "att.tsp", "--model", "vrptw")
+    assert "mip and sat" in refusal("run", CASES / "att.tsp", "--portfolio", "sta")
+
+
+@pytest.mark.parametrize("path", ["-", "/dev/stdin"])
+def test_a_stream_is_refused_since_the_solver_would_find_it_empty(study, path):
+    assert "save it as a file" in refusal("run", path, *study[1], stdin="1\n")
 
 
 # Each program notes its start, ignores SIGTERM, and then does what the test says.
@@ -173,6 +180,14 @@ def test_a_core_that_fails_takes_an_algorithm_that_no_other_has(tmp_path, failur
 
     assert run("run", *arguments, "--cores", 2).stdout == "by d\n"
     assert (started(tmp_path), still_running(tmp_path)) == (list("abcd"), [])
+
+
+def test_a_proof_that_there_is_no_solution_is_the_answer(tmp_path):
+    arguments = racing(tmp_path, "min", a="echo infeasible", b="echo infeasible", c="echo infeasible")
+    write(tmp_path / "p.toml", (tmp_path / "p.toml").read_text() + "\n[defaults]\nanswer = '^(infeasible)'\n")
+
+    assert run("run", *arguments).stdout == "infeasible\n"
+    assert len(started(tmp_path)) == 1
 
 
 @pytest.mark.parametrize(("sense", "best"), [("Minimize", "-7\n"), ("Maximize", "12\n")])

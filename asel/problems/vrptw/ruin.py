@@ -54,10 +54,10 @@ class _Run(NamedTuple):
     last: Rings
 
 
-def sa_ruin(instance: Instance, seed: int, *, seconds: float = np.inf, effort: float = 0.0) -> Routes:
+def sa_ruin(instance: Instance, seed: int, *, seconds: float = np.inf, effort: float = np.inf) -> Routes:
     """The best plan seen in so many `seconds`, or in `effort` steps for each customer, whichever ends first."""
     n = instance.size
-    steps = n * (effort or (np.inf if seconds < np.inf else _DEFAULT_EFFORT))
+    steps = max(1, n * (effort if min(effort, seconds) < np.inf else _DEFAULT_EFFORT))
     budget = _Budget(began=jit.clock(), seconds=seconds, steps=steps)
     rings = linked.empty(instance)
     search = strings.search(instance.nodes, rings, seed)

@@ -173,3 +173,9 @@ def test_the_largest_instance_is_solved():
 
 def test_the_default_portfolio_is_the_papers():
     assert problems.get("vrptw").portfolio == ("sa_2opt", "sa_oropt", "sa_geni")
+
+
+def test_no_effort_is_no_search():
+    instance = families.FAMILIES["random_short"].make(np.random.default_rng(0), 60)
+
+    assert asel.solve(instance, "sa_ruin:effort=0").value > 1.02 * asel.solve(instance, "sa_ruin:effort=100").value
