@@ -15,7 +15,7 @@ EFFORTS_tsp := $(addprefix lk:effort=,0.1 0.3 0.7 1.5 3.5 8)
 EFFORTS_vrptw := $(addprefix sa_ruin:effort=,10 25 60 150 400 1000 2500)
 
 SHIPPED_tsp := blend:trees=100:leaf=5+adaptive
-SHIPPED_vrptw := blend:trees=100:leaf=5+adaptive
+SHIPPED_vrptw := blend:trees=75:leaf=12+adaptive
 SHIPPED_tsp-effort := blend:trees=50:leaf=10+conformal --level 0.95
 SHIPPED_vrptw-effort := blend:trees=50:leaf=10+conformal
 
