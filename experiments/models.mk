@@ -14,8 +14,9 @@ ANNEALERS := sa_2opt sa_oropt sa_geni
 EFFORTS_tsp := $(addprefix lk:effort=,0.1 0.3 0.7 1.5 3.5 8)
 EFFORTS_vrptw := $(addprefix sa_ruin:effort=,10 25 60 150 400 1000 2500)
 
-SHIPPED_tsp := blend:trees=100:leaf=5+adaptive
-SHIPPED_vrptw := blend:trees=75:leaf=12+adaptive
+# These two learn from families so unlike that their single best is a poor choice to fall back on.
+SHIPPED_tsp := blend:trees=100:leaf=5:cautious=0+adaptive
+SHIPPED_vrptw := blend:trees=75:leaf=12:cautious=0+adaptive
 SHIPPED_tsp-effort := blend:trees=50:leaf=10+conformal --level 0.95
 SHIPPED_vrptw-effort := blend:trees=50:leaf=10+conformal
 

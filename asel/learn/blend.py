@@ -41,8 +41,11 @@ _TARGET_GRID = 2**16  # a power of two, so that sums of targets are exact
 PROGRESS: ContextVar[Progress] = ContextVar("progress", default=no_progress)
 
 
-def blend(part: TrainingPart, seed: int, *, trees: int = 0, leaf: int = 1) -> Blend:
-    """0 trees means 500, or as few as 100 for large training sets. `leaf` is the least size of any leaf."""
+def blend(part: TrainingPart, seed: int, *, trees: int = 0, leaf: int = 1, cautious: int = 1) -> Blend:
+    """0 trees means 500, or as few as 100 for large training sets. `leaf` is the least size of any leaf.
+
+    Unless it is `cautious`, it follows the features however little they are trusted.
+    """
     import sklearn
 
     cost, views = _targets(part.labels)
@@ -68,8 +71,8 @@ def blend(part: TrainingPart, seed: int, *, trees: int = 0, leaf: int = 1) -> Bl
         members=conversion.members(forest, part.x),
         cost=cost.astype(np.float32),
         is_best=part.labels.is_best,
-        mean_loss=part.labels.loss.mean(axis=0),
-        trust=validation.trust(),
+        mean_loss=part.labels.loss.mean(axis=0) if cautious else None,
+        trust=validation.trust() if cautious else 1.0,
     )
 
 

@@ -93,6 +93,13 @@ def test_an_instance_far_from_all_others_gets_the_single_best():
 
 
 @pytest.mark.filterwarnings("ignore::UserWarning")
+def test_without_caution_an_instance_far_from_all_others_follows_its_features():
+    selector = fitted(*specialists(300, seed=0), "blend:trees=100:cautious=0")
+
+    assert selector.predict([[0.02, 90, -90], [0.98, 90, -90]]).tolist() == ["0", "3"]
+
+
+@pytest.mark.filterwarnings("ignore::UserWarning")
 @pytest.mark.parametrize(("useful", "longest_slice"), [(True, 10), (False, 45)])
 def test_only_useless_features_bring_long_slices_and_an_unfamiliar_instance_does_not(useful, longest_slice):
     # Each solver needs 30 seconds on its own instances, and never solves the other's.
