@@ -50,6 +50,7 @@ $(MODELS)/tsp-effort/%: REFERENCE = lk:effort=24
 
 $(MODELS)/vrptw-effort/instances.csv: $(CODE)
 	$(call table,($(generate_vrptw) --families $(TOWNS) --sizes 25 50 75 100 140 --count 240; \
+	  $(generate_vrptw) --families $(TOWNS) $(REGIONS) --sizes 30 45 60 --count 360 | sed 1d; \
 	  $(generate_vrptw) --families $(REGIONS) --sizes 100 200 300 400 --count 72 | sed 1d; \
 	  $(generate_vrptw) --families $(REGIONS) --sizes 600 1000 --count 36 | sed 1d))
 $(MODELS)/vrptw-effort/% $(MODEL_SCORES)/vrptw-effort/%: REFERENCE = sa_ruin:effort=8000

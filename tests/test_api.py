@@ -351,7 +351,9 @@ def test_runtimes_are_forecast_for_each_instance():
 
 
 def test_the_views_of_the_portfolio():
-    scores = asel.Selector("tree", "min-abs").cross_validate([[0], [1]] * 5, {"a": [0, 4] * 5, "b": [2, 0] * 5})
+    scores = asel.Selector("tree", "min-abs").cross_validate(
+        [[row] for row in range(10)], {"a": [0, 4] * 5, "b": [2, 0] * 5}
+    )
 
     assert [(row["algorithms"], row["loss"]) for row in scores.by("subset")] == [("b", 1), ("a b", 0)]
     assert {row["algorithm"]: row["marginal"] for row in scores.by("portfolio")} == {"a": 1, "b": 2}

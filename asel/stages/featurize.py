@@ -30,7 +30,7 @@ def run_in_order(
         if (number := number_of.get(row["instance"])) is not None and _still_valid(row, entries[number], setup):
             kept.setdefault(number, [row])
     described = [
-        row for row in table if not row["note"] and row["fingerprint"].endswith(_settings(setup, failed=False))
+        row for row in table if not row.get("note") and row["fingerprint"].endswith(_settings(setup, failed=False))
     ]
     unasked = [row for row in described if row["instance"] not in number_of]
     if resume is not None:
