@@ -18,7 +18,7 @@ EFFORTS_vrptw := $(addprefix sa_ruin:effort=,10 25 60 150 400 1000 2500)
 SHIPPED_tsp := blend:trees=100:leaf=5:cautious=0+adaptive
 SHIPPED_vrptw := blend:trees=75:leaf=12:cautious=0+adaptive
 SHIPPED_tsp-effort := blend:trees=50:leaf=10+conformal --level 0.95
-SHIPPED_vrptw-effort := blend:trees=50:leaf=10+conformal
+SHIPPED_vrptw-effort := blend:trees=50:leaf=10+conformal --level 0.95
 
 models: $(SHIP:%=$(MODELS)/%/model.npz)
 	for name in $(SHIP); do cp $(MODELS)/$$name/model.npz asel/models/$$name.part; \

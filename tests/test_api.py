@@ -355,7 +355,7 @@ def test_the_views_of_the_portfolio():
         [[row] for row in range(10)], {"a": [0, 4] * 5, "b": [2, 0] * 5}
     )
 
-    assert [(row["algorithms"], row["loss"]) for row in scores.by("subset")] == [("b", 1), ("a b", 0)]
+    assert [(row["algorithms"], row["loss"]) for row in scores.by("subset")] == [("b", 1), ("b a", 0)]
     assert {row["algorithm"]: row["marginal"] for row in scores.by("portfolio")} == {"a": 1, "b": 2}
     with pytest.raises(asel.InputError, match="at least 1"):
         asel.Selector("tree").cross_validate([[0], [1]] * 5, [[1, 2], [2, 1]] * 5, repeats=0)
