@@ -118,9 +118,10 @@ def test_the_readmes_routing_example_prints_what_it_shows(checkout):
     *_, command = blocks(ROOT / "README.md", "sh")
     *_, shown = blocks(ROOT / "README.md", "text")
 
-    said = shell(command, checkout).stderr
+    said = re.sub(r"after \S+ s", "", shell(command, checkout).stderr)
 
-    assert re.sub(r"after \S+ s", "", said).endswith(re.sub(r"after \S+ s", "", shown))
+    printed = [line for line in said.splitlines() if "compiling" not in line]
+    assert printed == re.sub(r"after \S+ s", "", shown).splitlines()
 
 
 def anchors(page):

@@ -32,6 +32,10 @@ class Part:
     added: Mapping[str, tuple[Check, Any]] = field(default_factory=dict)  # each with its value where a file lacks it
     rules: Mapping[str, Check] = field(default_factory=dict)  # on the whole part, by what is wrong if one fails
 
+    @property
+    def names(self) -> list[str]:
+        return [*self.fields, *self.added]
+
 
 def verify(value: Any, sizes: Sizes) -> bool:
     """Raise unless the arrays fit together. So an error in predicting is always a bug, and never the file's fault."""

@@ -29,8 +29,7 @@ Arrays = dict[str, Any]
 def save(model: Model, path: str | Path, hashes: Mapping[str, str] | None = None) -> None:
     arrays: Arrays = {}
     about = {"format": FORMAT, "asel": __version__, "features": model.encoder.features, "hashes": dict(hashes or {})}
-    names = [*PARTS["Model"].fields, *PARTS["Model"].added]
-    meta = about | {name: _flatten(getattr(model, name), name, arrays) for name in names}
+    meta = about | {name: _flatten(getattr(model, name), name, arrays) for name in PARTS["Model"].names}
     arrays["meta"] = np.array(json.dumps(meta))
     unpacked = sum(array.nbytes + _HEADER_BYTES for array in arrays.values())
     if unpacked > MAX_UNPACKED_BYTES or arrays["meta"].nbytes > _MAX_META_BYTES:
@@ -55,7 +54,7 @@ def _flatten(value: Any, name: str, arrays: Arrays) -> Any:
     if isinstance(value, dict):
         return {"dict": flatten_each(value)}
     if tag := TAGS.get(type(value)):
-        fields = {key: getattr(value, key) for key in (*PARTS[tag].fields, *PARTS[tag].added)}
+        fields = {key: getattr(value, key) for key in PARTS[tag].names}
         return {"class": tag, "dict": flatten_each(fields)}
     if value is None or isinstance(value, str | int | float | np.generic):
         return value.item() if isinstance(value, np.generic) else value
@@ -107,7 +106,7 @@ def _build(part: Part, stored: Mapping[str, Any], arrays: Arrays, depth: int) ->
     if missing := [name for name in part.fields if name not in stored]:
         raise DamagedError(f'it lacks the field "{missing[0]}"')
     absent = {name: default for name, (_, default) in part.added.items()}
-    present = {name: _rebuild(stored[name], arrays, depth) for name in (*part.fields, *part.added) if name in stored}
+    present = {name: _rebuild(stored[name], arrays, depth) for name in part.names if name in stored}
     return part.kind(**absent | present)
 
 

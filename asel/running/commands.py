@@ -38,15 +38,18 @@ class Command:
 
     @functools.cached_property
     def is_told_its_limit(self) -> bool:
-        return any(re.search(r"\{(whole_)?limit\}", word) for words in self.words.values() for word in words)
+        return self._mentions("{limit}") or self.is_told_whole_seconds
 
     @functools.cached_property
     def is_told_its_sense(self) -> bool:
-        return any("{sense}" in word for words in self.words.values() for word in words)
+        return self._mentions("{sense}")
 
     @functools.cached_property
     def is_told_whole_seconds(self) -> bool:
-        return any("{whole_limit}" in word for words in self.words.values() for word in words)
+        return self._mentions("{whole_limit}")
+
+    def _mentions(self, placeholder: str) -> bool:
+        return any(placeholder in word for words in self.words.values() for word in words)
 
     @functools.cached_property
     def fingerprint(self) -> str:

@@ -29,9 +29,8 @@ def run_in_order(
     for row in chain(table, *journals):
         if (number := number_of.get(row["instance"])) is not None and _still_valid(row, entries[number], setup):
             kept.setdefault(number, [row])
-    described = [
-        row for row in table if not row.get("note") and row["fingerprint"].endswith(_settings(setup, failed=False))
-    ]
+    settings = _settings(setup, failed=False)
+    described = [row for row in table if not row.get("note") and row["fingerprint"].endswith(settings)]
     unasked = [row for row in described if row["instance"] not in number_of]
     if resume is not None:
         _log.warning("kept %d finished rows; %d to compute", len(kept) + len(unasked), len(entries) - len(kept))

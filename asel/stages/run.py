@@ -67,14 +67,7 @@ def answer(
     usable = [name for name in model.algorithms if name not in portfolio.absent]
     if not usable:
         raise InputError(f"{model_name}: none of its solvers is installed: {', '.join(model.algorithms)}")
-    known = portfolio.solvers.__contains__ if portfolio.solvers else problems.get(entry.problem).has_algorithm
-    if unknown := [name for name in usable if not known(name)]:
-        lack = (
-            f"{portfolio.source} does not define"
-            if portfolio.solvers
-            else f"is not built in for a {entry.problem} file"
-        )
-        raise InputError(f'{model_name}: chooses among algorithms such as "{unknown[0]}", which {lack}')
+    _require_known(usable, entry, portfolio, model_name)
     jobs.check_algorithms(usable, [entry], portfolio)
     model = replace(model, limit=portfolio.limit, cores=min(cores or model.cores, len(usable)))
     with processes.ending_tidily():
@@ -82,6 +75,17 @@ def answer(
             return _solve(entry, model, portfolio, within_pct, seed)
         with inputs.plain_file(entry, str(Path.cwd())) as (plain, _):
             return _solve(replace(entry, path=plain), model, portfolio, within_pct, seed)
+
+
+def _require_known(algorithms: list[str], entry: Entry, portfolio: Portfolio, model_name: str) -> None:
+    if portfolio.solvers:
+        unknown = [name for name in algorithms if name not in portfolio.solvers]
+        lack = f"{portfolio.source} does not define"
+    else:
+        unknown = [name for name in algorithms if not problems.get(entry.problem).has_algorithm(name)]
+        lack = f"is not built in for a {entry.problem} file"
+    if unknown:
+        raise InputError(f'{model_name}: chooses among algorithms such as "{unknown[0]}", which {lack}')
 
 
 def _solve(entry: Entry, model: Model, portfolio: Portfolio, within_pct: float | None, seed: int) -> Answer:

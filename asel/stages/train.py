@@ -65,7 +65,7 @@ def run(
     labelled = labels.parse(table)
     described = features.read(feature_files) if feature_files else features.without_columns(labelled.instances)
     data = dataset.join(labelled, described, drop)
-    column = partial(_column, table=table, described=described.of(data.labels.instances))  # dropped features too
+    column = partial(_column, table=table, described=described, instances=data.labels.instances)
     if splitting.group:
         data = data.grouped_by(column(splitting.group))
 
@@ -151,15 +151,15 @@ def _splits(splitting: Splitting, column: Callable[[str], columns.Text], data: D
     return splits.stratified(data.labels, splitting.folds or splits.DEFAULT_FOLDS, splitting.repeats, seed)
 
 
-def _column(name: str, table: Sheet, described: features.Features) -> columns.Text:
-    """Each instance's cell in a column of the labels table or the features. `none` is empty for all."""
+def _column(name: str, table: Sheet, described: features.Features, instances: list[str]) -> columns.Text:
+    """Each instance's cell in a column of the labels table or the features, dropped or not. `none` is empty for all."""
     if table.has(name):
         instance, cells = table.text("instance"), table.text(name)
         of_instance = cells[runs.per_instance(table, instance, name, cells.codes, ~cells.isin(""))]
-        in_order_of_data = columns.Text.of(described.instances).positions(instance.names)
+        in_order_of_data = columns.Text.of(instances).positions(instance.names)
         return of_instance[in_order_of_data]
     if found := described.find(name):
-        return sheet.as_text(described.columns[found])
+        return sheet.as_text(described.of(instances).columns[found])
     if name != "none":
         raise InputError(f'{table.source}: has no column "{name}", and nor do the features')
-    return columns.Text.filled("", len(described))
+    return columns.Text.filled("", len(instances))
